@@ -1,0 +1,1 @@
+"""From a spectrum back to parameters: networks, classical fits and forecasts."""
