@@ -1,0 +1,3 @@
+from g21dash.physics.forward import ForwardModel
+
+__all__ = ["ForwardModel"]

@@ -1,0 +1,22 @@
+"""Where the bundled files and the user's runs live."""
+
+import os
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent
+_BUNDLED = PACKAGE / "_bundled" if (PACKAGE / "_bundled").is_dir() else PACKAGE.parent
+
+ASSETS = _BUNDLED / "assets"
+PRETRAINED = _BUNDLED / "pretrained"
+
+
+def runs() -> Path:
+    """The folder for runs started from the page."""
+    return Path(os.environ.get("G21DASH_RUNS") or Path.home() / ".g21dash" / "runs").resolve()
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Write a file that is either whole or absent, whatever interrupts the writing."""
+    partial = path.with_name(path.name + ".partial")
+    partial.write_bytes(data)
+    partial.replace(path)
