@@ -1,19 +1,50 @@
 """A spectrum in MHz and kelvin."""
 
+import json
+import os
+import uuid
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .. import checks
 from ..checks import Array
+from . import export
+from .limits import MAX_BYTES, MAX_CHANNELS, at_most
+from .options import ReadOptions
+from .reader import Reading, read_table
+from .screening import screen
 
-MAX_CHANNELS = 200_000
+_ARRAYS = {"frequency": "freq_mhz", "temperature": "temperature_k", "error": "sigma_k"}
+_WRITERS = {".csv": export.to_csv, ".npz": export.to_npz}
+
+
+def _vector(name: str, value: Any) -> Array:
+    """`value` as a float64 vector, with NaN for masked elements."""
+    with suppress(TypeError, ValueError):
+        array = np.ma.asarray(value)
+        if array.dtype.kind in "fiu" and array.ndim == 1 and array.size:
+            return np.asarray(np.ma.filled(array.astype(float), np.nan))
+    raise ValueError(f"{name} is not allowed: give a one-dimensional array with a number for each channel")
 
 
 @dataclass(frozen=True, eq=False)
 class Spectrum:
-    """Temperatures on ascending, distinct frequencies."""
+    """Temperatures at distinct frequencies. The arrays are checked, copied, sorted by frequency and read-only.
+
+    Parameters
+    ----------
+    freq_mhz, temperature_k : array_like, shape (channels,)
+    sigma_k : array_like, shape (channels,), optional
+        The 1-sigma error of each temperature.
+    settings : dict
+        Anything that JSON can hold, such as how the spectrum was simulated. Exports keep it.
+    notes : tuple of str
+        What the reader took and dropped. Exports and comparisons leave them out.
+    """
 
     freq_mhz: Array
     temperature_k: Array
@@ -22,7 +53,109 @@ class Spectrum:
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
-        order = np.argsort(checks.numbers("freq_mhz", self.freq_mhz, 1e-3, 1e6, "MHz"))
-        for name in ("freq_mhz", "temperature_k", "sigma_k"):
-            if getattr(self, name) is not None:
-                object.__setattr__(self, name, checks.numbers(name, getattr(self, name), -1e12, 1e12)[order])
+        given = [name for name in _ARRAYS.values() if name != "sigma_k" or self.sigma_k is not None]
+        arrays = {name: _vector(name, getattr(self, name)) for name in given}
+        freq_mhz = arrays["freq_mhz"]
+        at_most(len(freq_mhz), MAX_CHANNELS, "channels")
+        for name, array in arrays.items():
+            if len(array) != len(freq_mhz):
+                raise ValueError(f"{name} has {len(array):,} values but freq_mhz has {len(freq_mhz):,}")
+
+        def describe(role: str, index: int) -> str:
+            return f"{arrays[_ARRAYS[role]][index]:.12g} at index {index}"
+
+        screen(freq_mhz, arrays["temperature_k"], arrays.get("sigma_k"), describe)
+        order = np.argsort(freq_mhz)
+        for name, array in arrays.items():
+            object.__setattr__(self, name, array[order])
+            getattr(self, name).flags.writeable = False
+        object.__setattr__(self, "settings", json.loads(export.to_json(self.settings)))
+        object.__setattr__(self, "notes", tuple(self.notes))
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Spectrum):
+            return NotImplemented
+        same = (np.array_equal(getattr(self, name), getattr(other, name)) for name in _ARRAYS.values())
+        return all(same) and self.settings == other.settings
+
+    @classmethod
+    def read(cls, path: str | os.PathLike[str], **options: Any) -> "Spectrum":
+        """Read a text, .npy or .npz file. `options` are the fields of `ReadOptions`.
+
+        Raises
+        ------
+        ValueError
+            If the file is missing, damaged or too large, or does not settle its columns and units.
+        """
+        try:
+            with Path(path).open("rb") as file:
+                data = file.read(MAX_BYTES + 1)
+        except OSError as error:
+            raise ValueError(f"Cannot read {path}: {error.strerror}") from None
+        return cls.from_bytes(data, Path(path).name, **options)
+
+    @classmethod
+    def from_bytes(cls, data: bytes, name: str, **options: Any) -> "Spectrum":
+        """Read a file's content, as `read` does. `name` only supplies the suffix."""
+        return cls(*Reading(read_table(data, name), ReadOptions(**options)).run())
+
+    def to_bytes(self, suffix: str) -> bytes:
+        """The content of a ".csv" or ".npz" file that reads back equal."""
+        writer = _WRITERS[checks.choice("file suffix", suffix.lower(), _WRITERS)]
+        return writer({name: a for name in _ARRAYS.values() if (a := getattr(self, name)) is not None}, self.settings)
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write a .csv or .npz file. An existing file is replaced whole or not at all."""
+        path = Path(path)
+        data = self.to_bytes(path.suffix)
+        partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+        try:
+            partial.write_bytes(data)
+            partial.replace(path)
+        except OSError as error:
+            raise ValueError(f"Cannot write {path}: {error.strerror}") from None
+        finally:
+            with suppress(OSError):
+                partial.unlink()
+
+    def band(self, low_mhz: float | None = None, high_mhz: float | None = None) -> "Spectrum":
+        """The channels from `low_mhz` to `high_mhz`, both included. None leaves that end open."""
+        low = 0.0 if low_mhz is None else checks.number("low_mhz", low_mhz, 0, np.inf, "MHz")
+        high = np.inf if high_mhz is None else checks.number("high_mhz", high_mhz, 0, np.inf, "MHz")
+        keep = (self.freq_mhz >= low) & (self.freq_mhz <= high)
+        if not keep.any():
+            raise ValueError(
+                f"No channel lies from {low:g} to {high:g} MHz: "
+                f"the spectrum covers {self.freq_mhz[0]:g} to {self.freq_mhz[-1]:g} MHz"
+            )
+        sigma_k = None if self.sigma_k is None else self.sigma_k[keep]
+        return Spectrum(self.freq_mhz[keep], self.temperature_k[keep], sigma_k, self.settings, self.notes)
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What a file holds and how it was read. Exactly one of `spectrum` and `problem` is None.
+
+    `head` holds the first five rows. `taken` holds the columns, by name, and the units that were settled.
+    """
+
+    columns: tuple[str, ...]
+    head: list[list[str]]
+    taken: ReadOptions
+    spectrum: Spectrum | None
+    problem: str | None
+
+
+def preview(data: bytes, name: str, **options: Any) -> Preview:
+    """Read a file as far as it can be read. What `Spectrum.from_bytes` would raise becomes the `problem`."""
+    try:
+        reading = Reading(read_table(data, name), ReadOptions(**options))
+    except ValueError as error:
+        return Preview((), [], ReadOptions(), None, str(error))
+    spectrum, problem = None, None
+    try:
+        spectrum = Spectrum(*reading.run())
+    except ValueError as error:
+        problem = str(error)
+    table = reading.table
+    return Preview(tuple(column.name for column in table.columns), table.head(), reading.taken(), spectrum, problem)

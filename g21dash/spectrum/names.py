@@ -1,0 +1,78 @@
+"""What a column's name says about its role and unit."""
+
+import re
+
+from .options import FREQUENCY_UNITS, TEMPERATURE_UNITS
+
+_UNITS = {unit.lower(): unit for unit in (*FREQUENCY_UNITS, *TEMPERATURE_UNITS) if unit != "z"}
+_UNITS |= {"kelvin": "K", "kelvins": "K", "millikelvin": "mK", "hertz": "Hz", "megahertz": "MHz", "gigahertz": "GHz"}
+_FOREIGN = re.compile(r"[uµμn\ufffd]k|microkelvin|[mk]?jy|dbm?|thz|celsius|degc|log|ln|lg|percent|pct|rel(ative)?")
+_ROLES = {  # the first that matches a word wins
+    "flag": re.compile(r"flag(s|ged)?|bad"),
+    "weight": re.compile(r"weights?|wg?ts?|good|valid|use"),
+    "mask": re.compile(r"mask(s|ed)?"),
+    "error": re.compile(r"t?(sig(ma)?|err(ors?)?)|σ|unc(ertaint(y|ies))?|std(d?ev|err)?|sd|noise|rms"),
+    "frequency": re.compile(r"fre[qc]\w*|nu|ν"),
+    "redshift": re.compile(r"redshifts?"),
+    "temperature": re.compile(r"temp\w*|[dδ]?t(b|sky|ant|a|obs|res|model)?|sky|signal|spectrum|brightness"),
+}
+_LETTERS = {"f": "frequency", "z": "redshift", "w": "weight"}
+_DERIVED = re.compile(r"t?(res(id\w*)?|model|fit|fg)|foreground|21|signal")
+
+
+def words(name: str) -> set[str]:
+    """The words and numbers in `name`, in lower case."""
+    spaced = re.sub(r"(?<=[a-z])(?=[kMG]Hz)|(?<=[a-z]{2})(?=[A-Z][a-z]{2})", " ", name)
+    return set(re.findall(r"(?:[^\W\d_]|\ufffd)+|\d+", spaced.lower()))
+
+
+def unit(name: str) -> str | None:
+    """The unit that `name` states: one that we know, "?" for any other, None if it states none."""
+    found = words(name)
+    known = {_UNITS[word] for word in found if word in _UNITS}
+    scaled = re.search(r"\d\s*(?:[kmg]?hz|m?k)\s*[\])]|k\s*(?:\^|\*\*|²)|1\s*\+\s*z|z\s*\+\s*1", name.lower())
+    if scaled or len(known) > 1 or any(map(_FOREIGN.fullmatch, found)):
+        return "?"
+    if known:
+        return known.pop()
+    if found & {"z", "redshift", "redshifts"}:
+        return "z"
+    return "?" if re.search(r"[%°]|\[\s*[^\]\s-]", name) else None
+
+
+def role(name: str) -> str | None:
+    """One of frequency, redshift, temperature, error, weight, flag and mask; None if `name` does not say."""
+    found, stated = words(name), unit(name)
+    if found & {"width", "bandwidth", "resolution", "var", "variance"}:
+        return None
+    roles = [key for key, pattern in _ROLES.items() if any(map(pattern.fullmatch, found))]
+    spectral = stated in FREQUENCY_UNITS and stated != "z"
+    if "error" in roles and (spectral or "frequency" in roles):
+        return None
+    if stated in TEMPERATURE_UNITS:
+        return "error" if "error" in roles else "temperature"
+    if spectral:
+        return "frequency"
+    return roles[0] if roles else next((key for letter, key in _LETTERS.items() if letter in found), None)
+
+
+def is_axis(name: str) -> bool:
+    """Whether `name` is that of frequencies or redshifts."""
+    return role(name) in ("frequency", "redshift")
+
+
+def is_derived(name: str) -> bool:
+    """Whether `name` is that of a model, a residual or a recovered signal rather than a measurement."""
+    return any(map(_DERIVED.fullmatch, words(name)))
+
+
+def is_unit(cell: str) -> bool:
+    """Whether `cell` holds a unit and nothing else."""
+    found = words(cell)
+    return len(found) == 1 and all(word in _UNITS or _FOREIGN.fullmatch(word) for word in found)
+
+
+def tag(name: str) -> set[str]:
+    """The words that tie a weight, flag or error to one temperature column: "H1" in "H1: Weight"."""
+    patterns = [_ROLES[key] for key in ("flag", "weight", "mask", "error")]
+    return {word for word in words(name) - {"w", *_UNITS} if not any(p.fullmatch(word) for p in patterns)}
