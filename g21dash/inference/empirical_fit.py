@@ -1,0 +1,426 @@
+"""EDGES-style fits: a linear foreground, a flattened Gaussian and a sinusoid, fitted together on any channels.
+
+The foreground, the depth and the sinusoid's two amplitudes are linear and solved exactly. That leaves a search over
+the "shape": nu0, ln w and ln tau for the trough, then the number of cycles across the band for the sinusoid.
+"""
+
+import time
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from scipy.optimize import least_squares
+from scipy.special import chdtrc
+
+from g21dash import checks
+from g21dash.checks import Array
+from g21dash.inference.estimate import Estimate
+from g21dash.physics import empirical
+from g21dash.physics.empirical import FOREGROUNDS
+from g21dash.spectrum import Spectrum
+
+__all__ = ["FOREGROUNDS", "SIGNALS", "EmpiricalFit", "fit"]
+
+SIGNALS = ("flattened-gaussian", "none")
+
+_TAU_RANGE = (0.01, 100.0)
+_FINEST = 50  # the narrowest trough and the shortest period are this fraction of the band
+_BINS = 256
+_STARTS = 10
+_DETECTION = 25.0  # drop in chi-square; high because the search tries many troughs on the same noise
+_RIVAL = 9.0  # a distinct trough that is worse by less chi-square than this is not ruled out
+_FALSE_ALARM = 1e-3
+_SPIKE_SIGMAS = 6.0
+_STRUCTURE_SIGMAS = 3.5
+_SCATTER_CHANNELS = 32  # the fewest that give a usable noise level
+_MAX_DRAWN_VALUES = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class EmpiricalFit:
+    """A best fit and whether to believe it. Arrays are in kelvin, on the channels of `spectrum`."""
+
+    spectrum: Spectrum
+    foreground: str
+    signal: str
+    sinusoid: bool
+    parameters: dict[str, Estimate]
+    units: dict[str, str]
+    signal_k: Array
+    residual_k: Array
+    foreground_only_residual_k: Array
+    trusted: bool
+    reason: str
+    seconds: float
+    _posterior: "_Posterior" = field(repr=False)
+
+    @property
+    def channels(self) -> int:
+        return len(self.residual_k)
+
+    @property
+    def rms_mk(self) -> float:
+        return 1e3 * _rms(self.residual_k)
+
+    @property
+    def foreground_only_rms_mk(self) -> float:
+        return 1e3 * _rms(self.foreground_only_residual_k)
+
+    def signal_draws(self, count: int = 200, seed: int = 0) -> Array:
+        """Return (count, channels) troughs drawn from the formal errors; zeros if no trough was fitted."""
+        count = checks.whole("count", count, 1, _MAX_DRAWN_VALUES // self.channels)
+        rng = np.random.default_rng(checks.seed(seed))
+        draws = np.zeros((count, self.channels))
+        if self.signal != "none":
+            for row, (depth, *shape) in zip(draws, self._posterior.draw(rng, count), strict=True):
+                row[:] = depth * _trough(self.spectrum.freq_mhz, *shape[:3])
+        return draws
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the settings and results as plain JSON types."""
+        names = ("foreground", "signal", "sinusoid", "channels", "rms_mk", "foreground_only_rms_mk")
+        return {
+            **{name: getattr(self, name) for name in (*names, "trusted", "reason", "seconds")},
+            "band_mhz": self.spectrum.freq_mhz[[0, -1]].tolist(),
+            "parameters": {name: estimate._asdict() for name, estimate in self.parameters.items()},
+            "units": dict(self.units),
+        }
+
+
+def fit(
+    spectrum: Spectrum,
+    foreground: str = "edges5",
+    signal: str = "flattened-gaussian",
+    *,
+    band: tuple[float | None, float | None] = (None, None),
+    sinusoid: bool = False,
+) -> EmpiricalFit:
+    """Fit the channels within `band` (MHz) by least squares, with no starting guess.
+
+    Channels are weighted by `spectrum.sigma_k`. Without it they count equally and the residual sets the noise.
+    """
+    started = time.perf_counter()
+    trough = checks.choice("signal", signal, SIGNALS) != "none"
+    if not isinstance(sinusoid, bool | np.bool_):
+        raise ValueError(f"sinusoid = {sinusoid!r} is not allowed: give True or False")
+    if not isinstance(band, tuple | list) or len(band) != 2:
+        raise ValueError(f"band = {band!r} is not allowed: give (low, high) in MHz, with None for an open end")
+    spectrum = spectrum.band(*band)
+    freq, sigma = spectrum.freq_mhz, spectrum.sigma_k
+    basis = empirical.foreground_basis(freq, foreground)
+    unknowns = basis.shape[1] + 4 * trough + 3 * sinusoid
+    if len(freq) < 2 * unknowns:
+        raise ValueError(
+            f"{len(freq)} channels are too few for {unknowns} parameters: "
+            f"give at least {2 * unknowns} channels, or choose a simpler model"
+        )
+
+    weight = np.ones_like(freq) if sigma is None else 1 / sigma
+    problem = _Problem.build(freq, spectrum.temperature_k, weight, basis, trough, bool(sinusoid))
+    shape, *others = problem.search()
+    amplitudes, weighted = problem.solve(shape)
+    residual = weighted / weight
+    dof = len(freq) - unknowns
+    rounding = max(1e-10 * np.abs(spectrum.temperature_k).max(), 1e-12)
+    scale = max(np.sqrt(weighted @ weighted / dof), rounding) if sigma is None else 1.0
+    posterior = problem.posterior(shape, amplitudes, scale)
+    parameters, units = posterior.estimates()
+
+    noise = np.maximum(_scatter(residual), rounding) if sigma is None else sigma
+    doubts = _residual_doubts(freq, residual / noise, dof, known_noise=sigma is not None)
+    if trough:
+        doubts += _trough_doubts(problem, shape, others, parameters, scale, noise)
+    doubts += [f"{name} = {parameters[name].value:.4g} is at the edge of its search" for name in problem.pinned(shape)]
+    doubts = doubts or _foreground_doubts(problem, shape, scale)
+    reason = "; ".join(doubts) or "the residual is consistent with noise" + " and the trough is significant" * trough
+
+    return EmpiricalFit(
+        spectrum=spectrum,
+        foreground=foreground,
+        signal=signal,
+        sinusoid=bool(sinusoid),
+        parameters=parameters,
+        units=units,
+        signal_k=amplitudes[0] * _trough(freq, *shape[:3]) if trough else np.zeros_like(freq),
+        residual_k=residual,
+        foreground_only_residual_k=problem.data / weight,
+        trusted=not doubts,
+        reason=f"{reason[0].upper()}{reason[1:]}." if reason.startswith("the ") else f"{reason}.",
+        seconds=time.perf_counter() - started,
+        _posterior=posterior,
+    )
+
+
+def _rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def _trough(freq: Array, nu0: Any, ln_w: Any, ln_tau: Any) -> Array:
+    return empirical.flattened_gaussian(freq, 1.0, nu0, np.exp(ln_w), np.exp(ln_tau))
+
+
+def _inverse_root(columns: Array) -> Array:
+    """Return R with R Rᵀ = (CᵀC)⁻¹. A direction that the columns leave free gets a huge but finite error."""
+    norms = np.maximum(np.linalg.norm(columns, axis=0), 1e-100)
+    _, singular, vt = np.linalg.svd(np.linalg.qr(columns / norms, mode="r"))
+    return vt.T / np.maximum(singular, 1e-15) / norms[:, None]
+
+
+@dataclass(frozen=True, eq=False)
+class _Posterior:
+    """A Gaussian about the best fit, in the order of `names`. It is Gaussian in ln w and ln tau."""
+
+    names: list[str]
+    mean: Array
+    root: Array
+    low: Array
+    high: Array
+
+    def draw(self, rng: np.random.Generator, count: int) -> Array:
+        return np.clip(self.mean + rng.standard_normal((count, len(self.mean))) @ self.root.T, self.low, self.high)
+
+    def estimates(self) -> tuple[dict[str, Estimate], dict[str, str]]:
+        error = np.linalg.norm(self.root, axis=1)
+        rows = np.clip([self.mean, self.mean - error, self.mean + error], self.low, self.high).T
+        units = {"nu0": "MHz", "w": "MHz", "tau": "", "period": "MHz", "phase": "rad"}
+        return (
+            {
+                name: Estimate(*(np.exp(row) if name in ("w", "tau") else row).tolist())
+                for name, row in zip(self.names, rows, strict=True)
+            },
+            {name: units.get(name, "K") for name in self.names},
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    """Weighted least squares with the foreground projected out."""
+
+    freq: Array
+    temperature: Array
+    weight: Array
+    basis: Array
+    orthonormal: Array
+    data: Array  # weighted temperature, less its best foreground
+    span: float
+    bounds: Array  # (2, 4): lowest and highest nu0, ln w, ln tau and cycles
+    trough: bool
+    ripple: bool
+
+    @classmethod
+    def build(
+        cls, freq: Array, temperature: Array, weight: Array, basis: Array, trough: bool, ripple: bool
+    ) -> "_Problem":
+        orthonormal = np.linalg.qr(basis * weight[:, None])[0]
+        data = temperature * weight
+        data -= orthonormal @ (data @ orthonormal)
+        span = float(freq[-1] - freq[0])
+        finest = min(_FINEST, len(freq) / 3)
+        bounds = np.array([freq[[0, -1]], np.log([span / finest, span]), np.log(_TAU_RANGE), [1, finest]]).T
+        return cls(freq, temperature, weight, basis, orthonormal, data, span, bounds, trough, ripple)
+
+    @property
+    def free(self) -> list[int]:
+        return [0, 1, 2] * self.trough + [3] * self.ripple
+
+    def binned(self) -> "_Problem":
+        """Average into bins that are neither wide nor crowded, however uneven the channels are."""
+        if len(self.freq) <= 2 * _BINS:
+            return self
+        by_width = np.searchsorted(self.freq, np.linspace(self.freq[0], self.freq[-1], _BINS, endpoint=False))
+        edges = np.union1d(by_width, np.arange(_BINS) * len(self.freq) // _BINS)
+        square = self.weight**2
+        total = np.add.reduceat(square, edges)
+        freq, temperature, *basis = (
+            np.add.reduceat(values * square, edges) / total for values in (self.freq, self.temperature, *self.basis.T)
+        )
+        coarse = self.build(freq, temperature, np.sqrt(total), np.transpose(basis), self.trough, self.ripple)
+        return replace(coarse, span=self.span, bounds=self.bounds)
+
+    def project(self, rows: Array) -> Array:
+        """Weight each row and remove what the foreground can absorb."""
+        rows = rows * self.weight
+        return rows - rows @ self.orthonormal @ self.orthonormal.T
+
+    def waves(self, cycles: Any) -> Array:
+        return empirical.sinusoid(self.freq, 1.0, self.span / cycles, np.array([[0], [np.pi / 2]]))
+
+    def templates(self, shape: Array) -> Array:
+        rows = [_trough(self.freq, *shape[:3])] if self.trough else []
+        if self.ripple:
+            rows.extend(self.waves(shape[-1]))
+        return np.reshape(rows, (-1, len(self.freq)))
+
+    def solve(self, shape: Array) -> tuple[Array, Array]:
+        """Return the best amplitudes for this shape, with a depth of zero or more, and the weighted residual."""
+        rows = self.project(self.templates(shape))
+        amplitudes = np.linalg.lstsq(rows.T, self.data)[0].astype(float)
+        if self.trough and amplitudes[0] < 0:
+            amplitudes = np.r_[0, np.linalg.lstsq(rows[1:].T, self.data)[0]]
+        return amplitudes, self.data - amplitudes @ rows
+
+    def misfit(self, shape: Array) -> float:
+        return float(np.sum(self.solve(shape)[1] ** 2))
+
+    def polish(self, start: Array) -> Array:
+        low, high = self.bounds[:, self.free]
+        size = np.linalg.norm(self.data) or 1.0
+        found = least_squares(
+            lambda unit: self.solve(low + unit * (high - low))[1] / size,
+            np.clip((start - low) / (high - low), 0, 1),
+            bounds=(0, 1),
+            ftol=1e-10,
+            gtol=1e-12,
+            max_nfev=40,
+        )
+        return low + found.x * (high - low)
+
+    def starts(self) -> list[Array]:
+        """Score every trough of a grid with every period, and return the best shapes of distinct neighbourhoods."""
+        (first, narrow, _, fewest), (last, wide, _, most) = self.bounds
+        shapes, troughs = np.zeros((1, 3)), np.zeros((1, len(self.freq)))
+        if self.trough:
+            shapes = np.array(
+                [
+                    (nu0, ln_w, ln_tau)
+                    for ln_w in np.linspace(narrow, wide, 22)[:-1]
+                    for nu0 in np.linspace(first, last, int(6 * self.span / np.exp(ln_w)) + 24)[1:-1]
+                    for ln_tau in np.log([1.5, 12])
+                ]
+            )
+            troughs = self.project(_trough(self.freq, *shapes.T[..., None]))
+        cycles, waves = np.zeros(1), np.zeros((1, len(self.freq), 2))
+        if self.ripple:
+            cycles = np.arange(fewest + 0.1, most, 0.2)
+            waves = np.linalg.qr(self.project(self.waves(cycles[:, None, None])).transpose(0, 2, 1))[0]
+
+        wave_data = self.data @ waves
+        overlap = np.tensordot(troughs, waves, (1, 1))
+        match = (troughs @ self.data)[:, None] - np.einsum("tpk,pk->tp", overlap, wave_data)
+        power = np.sum(troughs**2, axis=1)[:, None]
+        left = np.maximum(power - np.einsum("tpk,tpk->tp", overlap, overlap), 1e-12 * power + 1e-200)
+        gain = np.sum(wave_data**2, axis=1) + np.maximum(match, 0) ** 2 / left
+
+        starts: list[Array] = []
+        while len(starts) < _STARTS and gain.max() >= 0:
+            t, p = np.unravel_index(gain.argmax(), gain.shape)
+            starts.append(np.r_[shapes[t], cycles[p]][self.free])
+            near = np.all(np.abs(shapes - shapes[t])[:, :2] < [np.exp(shapes[t, 1]) / 4, 0.3], axis=1)
+            gain[np.ix_(near, np.abs(cycles - cycles[p]) < 0.7)] = -1
+        return starts
+
+    def search(self) -> list[Array]:
+        """Return the shapes at the local minima, best first."""
+        if not self.free:
+            return [np.empty(0)]
+        coarse = self.binned()
+        starts = coarse.starts()
+        if self.trough and self.ripple:
+            # The grid fits a deep trough too roughly to show a faint ripple, so try periods on the polished trough too.
+            alone = replace(coarse, ripple=False).search()[0]
+            rest = replace(coarse, trough=False, data=replace(coarse, ripple=False).solve(alone)[1])
+            starts += [np.r_[alone, cycles] for cycles in rest.starts()[:4]]
+        best, *others = sorted(map(coarse.polish, starts), key=coarse.misfit)
+        return [best if coarse is self else self.polish(best), *others]
+
+    def pinned(self, shape: Array) -> list[str]:
+        """Name the parameters that ended on a bound."""
+        low, high = self.bounds[:, self.free]
+        margin = np.minimum(shape - low, high - shape) / (high - low)
+        return [("nu0", "w", "tau", "period")[i] for i, gap in zip(self.free, margin, strict=True) if gap < 1e-3]
+
+    def posterior(self, shape: Array, amplitudes: Array, scale: float) -> _Posterior:
+        """Linearise the whole model about its best fit, for weighted noise of size `scale`."""
+        low, high = self.bounds
+        terms: list[tuple[str, float, float, float, Array]] = []  # name, value, limits, derivative of the model
+        if self.trough:
+            terms.append(("A", amplitudes[0], 0, np.inf, _trough(self.freq, *shape[:3])))
+            for i, step in enumerate(np.diag([1e-5 * np.exp(shape[1]), 1e-5, 1e-5])):
+                change = _trough(self.freq, *(shape[:3] + step)) - _trough(self.freq, *shape[:3])
+                terms.append((("nu0", "w", "tau")[i], shape[i], low[i], high[i], amplitudes[0] * change / step[i]))
+        if self.ripple:
+            sine, cosine = amplitudes[-2:]
+            amplitude, period, phase = np.hypot(sine, cosine), self.span / shape[-1], np.arctan2(cosine, sine)
+            by_phase = empirical.sinusoid(self.freq, amplitude, period, phase + np.pi / 2)
+            by_period = by_phase * 2 * np.pi * (empirical.PIVOT_MHZ - self.freq) / period**2
+            terms += [
+                ("amplitude", amplitude, 0, np.inf, empirical.sinusoid(self.freq, 1.0, period, phase)),
+                ("period", period, self.span / high[3], self.span / low[3], by_period),
+                ("phase", phase, phase - np.pi, phase + np.pi, by_phase),
+            ]
+        columns = self.basis * self.weight[:, None]
+        norms = np.linalg.norm(columns, axis=0)
+        smooth = (self.temperature - amplitudes @ self.templates(shape)) * self.weight
+        coefficients = np.linalg.lstsq(columns / norms, smooth, rcond=1e-15)[0] / norms
+        terms += [(f"a{i}", value, -np.inf, np.inf, self.basis[:, i]) for i, value in enumerate(coefficients)]
+        names, mean, lowest, highest, derivatives = zip(*terms, strict=True)
+        root = scale * _inverse_root((np.array(derivatives) * self.weight).T)
+        return _Posterior(list(names), np.array(mean), root, np.array(lowest), np.array(highest))
+
+
+def _scatter(residual: Array) -> Array:
+    """Estimate the noise along the band from steps between neighbours, which a spike or a ripple barely moves."""
+    steps = np.abs(np.diff(residual))
+    parts = np.array_split(steps, np.clip(len(steps) // _SCATTER_CHANNELS, 1, 16))
+    sizes = np.array([len(part) for part in parts])
+    levels = [np.median(part) / (0.6745 * np.sqrt(2)) for part in parts]
+    return np.interp(np.arange(len(residual)), np.cumsum(sizes) - sizes / 2, levels)
+
+
+def _structure(pulls: Array) -> float:
+    """Return the strongest correlation, in sigmas, between neighbouring channels or neighbouring blocks of them."""
+    strongest = 0.0
+    while len(pulls) >= 16:
+        strongest = max(strongest, pulls[1:] @ pulls[:-1] / np.maximum(pulls @ pulls, len(pulls)) * np.sqrt(len(pulls)))
+        pulls = (pulls[:-1:2] + pulls[1::2]) / np.sqrt(2)
+    return strongest
+
+
+def _residual_doubts(freq: Array, pulls: Array, dof: int, *, known_noise: bool) -> list[str]:
+    """Say in what ways `pulls`, the residual in units of the noise, is more than noise."""
+    doubts = []
+    if not known_noise and len(freq) < _SCATTER_CHANNELS:
+        return [f"the residual cannot be told from noise without errors or at least {_SCATTER_CHANNELS} channels"]
+    if known_noise and chdtrc(dof, pulls @ pulls) < _FALSE_ALARM:
+        doubts.append(
+            f"the residual is more than noise: chi-square is {pulls @ pulls:,.0f} for {dof:,} degrees of freedom"
+        )
+    elif (sigmas := _structure(pulls)) > _STRUCTURE_SIGMAS:
+        doubts.append(f"the residual is more than noise: neighbouring channels move together ({sigmas:.1f} sigma)")
+    worst = np.abs(pulls).argmax()
+    if abs(pulls[worst]) > _SPIKE_SIGMAS * max(1, np.median(np.abs(pulls)) / 0.6745):
+        doubts.append(f"the channel at {freq[worst]:.2f} MHz is a spike of {abs(pulls[worst]):,.0f} times the noise")
+    return doubts
+
+
+def _trough_doubts(
+    problem: _Problem, shape: Array, others: list[Array], found: dict[str, Estimate], scale: float, noise: Array
+) -> list[str]:
+    """Say whether the data do as well with no trough, or with a different one from the `others` minima."""
+    # Equal weights flatter a trough in the noisiest part of the band, so weighting by the local noise must agree.
+    local = problem.build(problem.freq, problem.temperature, 1 / noise, problem.basis, True, problem.ripple)
+    no_trough = replace(problem, trough=False).search()[0]
+    gain = min(
+        (replace(version, trough=False).misfit(no_trough) - version.misfit(shape)) / level**2
+        for version, level in ((problem, scale), (local, 1))
+    )
+    if gain < _DETECTION:
+        return [f"the trough is not significant: it lowers chi-square by {max(gain, 0):.1f}, less than {_DETECTION:g}"]
+    depth, centre = found["A"], found["nu0"]
+    if depth.value < 3 * (depth.high - depth.value):
+        return ["the depth is not significant: it is less than three times its error"]
+    limit = problem.misfit(shape) + _RIVAL * scale**2
+    for other in others:
+        if abs(other[0] - centre.value) > 2 * (centre.high - centre.low) and problem.misfit(other) < limit:
+            return [f"the trough is ambiguous: another at {other[0]:.1f} MHz fits about as well"]
+    return []
+
+
+def _foreground_doubts(problem: _Problem, shape: Array, scale: float) -> list[str]:
+    """Say whether the foreground lacks a term, in which case a trough can stand in for it and still leave noise."""
+    basis = np.c_[problem.basis, problem.basis[:, -1] * np.log(problem.freq / empirical.PIVOT_MHZ)]
+    richer = problem.build(problem.freq, problem.temperature, problem.weight, basis, problem.trough, problem.ripple)
+    gain = max(problem.misfit(shape) - richer.misfit(richer.search()[0]), 0) / scale**2
+    if chdtrc(1, gain) < _FALSE_ALARM:
+        return [f"the foreground is too simple: one more term lowers chi-square by {gain:.1f}"]
+    return []
