@@ -10,7 +10,7 @@ _FOREIGN = re.compile(r"[uµμn\ufffd]k|microkelvin|[mk]?jy|dbm?|thz|celsius|deg
 _ROLES = {  # the first that matches a word wins
     "flag": re.compile(r"flag(s|ged)?|bad"),
     "weight": re.compile(r"weights?|wg?ts?|good|valid|use"),
-    "mask": re.compile(r"mask(s|ed)?"),
+    "mask": re.compile(r"mask(s|ed)?|rfi"),
     "error": re.compile(r"t?(sig(ma)?|err(ors?)?)|σ|unc(ertaint(y|ies))?|std(d?ev|err)?|sd|noise|rms"),
     "frequency": re.compile(r"fre[qc]\w*|nu|ν"),
     "redshift": re.compile(r"redshifts?"),
@@ -23,6 +23,7 @@ _DERIVED = re.compile(r"t?(res(id\w*)?|model|fit|fg)|foreground|21|signal")
 def words(name: str) -> set[str]:
     """The words and numbers in `name`, in lower case."""
     spaced = re.sub(r"(?<=[a-z])(?=[kMG]Hz)|(?<=[a-z]{2})(?=[A-Z][a-z]{2})", " ", name)
+    spaced = re.sub(r"(?<=[Tb])(?=mK)", " ", re.sub(r"(?<=[\[(][muµμ]) (?=K)", "", spaced))
     return set(re.findall(r"(?:[^\W\d_]|\ufffd)+|\d+", spaced.lower()))
 
 
@@ -45,6 +46,8 @@ def role(name: str) -> str | None:
     found, stated = words(name), unit(name)
     if found & {"width", "bandwidth", "resolution", "var", "variance"}:
         return None
+    if "+" in name or found & {"with", "without", "plus", "no", "free"}:
+        found.discard("noise")  # "sky + noise" is a temperature
     roles = [key for key, pattern in _ROLES.items() if any(map(pattern.fullmatch, found))]
     spectral = stated in FREQUENCY_UNITS and stated != "z"
     if "error" in roles and (spectral or "frequency" in roles):

@@ -75,7 +75,7 @@ class Reading:
         """Weights or flags as numbers, with true and false as 1 and 0."""
         column = self.columns[role]
         values = column.values.copy()
-        for row in np.flatnonzero(column.is_text):
+        for row in np.flatnonzero(column.is_text).tolist():
             values[row] = _TRUTH.get(str(column.cells[row]).lower(), np.nan)
         advice = f"correct it, or set {spell(f'{role}_column')} to {OFF}"
         self._refuse(role, column.is_text & np.isnan(values), f"is not a number, true or false: {advice}")

@@ -24,7 +24,7 @@ def read_text(data: bytes) -> Table:
     start = _first_numbers(rows)
     width = _width(rows[start:])
 
-    labelled = len(rows) - start <= MAX_COLUMNS and any(names.is_axis(c[0][:MAX_NAME]) for _, c in rows[start:])
+    labelled = _has_row_labels(rows[start:])
     header, start = ([], start) if labelled else _header(lines, comments, rows, start, width, separator)
     if above := [line for line in lines[:start] if not header or line.number < header[0][0]]:
         notes.append(f"Skipped the text above the table, up to line {above[-1].number}.")
@@ -56,6 +56,12 @@ def _count_numbers(cells: list[str]) -> int:
     return sum(map(is_number, cells[:MAX_COLUMNS]))
 
 
+def _has_row_labels(rows: list[Row]) -> bool:
+    """Whether the rows start with names, one of which is the frequency's."""
+    first = [cells[0][:MAX_NAME] for _, cells in rows[: MAX_COLUMNS + 1]]
+    return not any(map(is_number, first)) and any(map(names.is_axis, first))
+
+
 def _first_numbers(rows: list[Row]) -> int:
     """The index of a row near the top of the numbers: the first of two in succession, if there are two."""
     for least, run in ((2, 2), (2, 1), (1, 1)):
@@ -74,8 +80,9 @@ def _labels(text: str, separator: str, width: int, room: int) -> list[str] | Non
     """The cells of a line that could name `width` columns, or `room` with the empty ones at the end."""
     text = text[: MAX_NAME * max(width, room)]
     ways = [split(text, separator), re.split(r"\s{2,}|\t", text.strip())]
-    ways += [split(text, other) for other in SEPARATORS if separator == " "]
-    ways.append(re.findall(r"\S+(?: (?:[kMG]?Hz|m?K)\b)?", text) if separator == " " else [])
+    if separator == " ":  # names hold spaces too, so try the places where one could end
+        ways += [split(text, other) for other in SEPARATORS]
+        ways += [re.split(r"(?<=[\])]) +", text), re.findall(r"\S+(?: (?:[kMG]?Hz|m?K)\b)?", text)]
     for cells in ways:
         cells = [cell[:MAX_NAME] for cell in cells]
         if len(cells) >= width and not any(cells[max(width, room) :]):
@@ -151,4 +158,4 @@ def _width(rows: list[Row]) -> int:
     filled = 2
     for _, cells in rows:
         filled = max([filled, *(i + 1 for i in range(filled, len(cells)) if cells[i])])
-    return min(usual, filled)
+    return max(2, min(usual, filled))

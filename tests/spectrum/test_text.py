@@ -28,6 +28,7 @@ SAME = {
     "spaces": CLEAN.replace(",", " "),
     "bars": CLEAN.replace(",", " | "),
     "bare units in spaced header": "Frequency MHz Temperature K\n" + BODY.replace(",", " "),
+    "long names in spaced header": "Channel centre (MHz) Sky temperature (K)\n" + BODY.replace(",", " "),
     "decimal comma": CLEAN.replace(",", ";").replace(".", ","),
     "decimal comma and spaces": CLEAN.replace(",", " ").replace(".", ","),
     "quoted decimal comma": HEADER + '50,"6476,25"\n"62,5","3707,5"\n75,"2350,125"\n100,"1144,75"',
@@ -93,6 +94,9 @@ REFUSED = [
     (table("x,T [K]", FREQ, [0, -0.1, -0.2, 0.01]), "MHz, z with frequency_unit"),
     *[(table(f"freq_mhz,{name}", FREQ, SKY), "supported unit") for name in ("T [µK]", "S (Jy)", "log10 T [K]")],
     (table("f [MHz],T_sky [K],T_ant [K]", FREQ, SKY, SKY), "temperature_column"),
+    (CLEAN + CLEAN, "line 6 is not a number"),
+    ("1;2\nfreq\nT\n", "Line 2"),
+    (table("freq,Tsky [K],Tsky + noise [K]", FREQ, SKY, SKY), "temperature_column"),
     (extra("mask", 1, 1, 0, 1), "weight_column .* flag_column"),
     (extra("weight", 1, -1, 0, 1), "line 3 is negative"),
     (extra("weight", 0, 0, 0, 0), "no usable channels"),
@@ -129,6 +133,11 @@ def test_errors_have_their_own_unit_or_the_temperatures():
 def test_signals_may_be_zero_negative_or_pass_through_a_sentinel():
     spectrum = read(table("freq [MHz],T21 [mK]", [*FREQ, 110, 120], [0, "−990", -999, -980, -99, 25]))
     assert spectrum.temperature_k.tolist() == [0, -0.99, -0.999, -0.98, -0.099, 0.025]
+
+
+@pytest.mark.parametrize("header", ["freqMHz,TmK", "FREQ_MHZ,T21_MK", "# nu (MHz),dTb (m K)", "f,T\nMHz,mK"])
+def test_ways_to_state_millikelvin(header):
+    assert read(table(header, [50, 60], [-20, -150])) == Spectrum([50, 60], [-0.02, -0.15])
 
 
 def test_options_settle_a_bare_table():
