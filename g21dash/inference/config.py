@@ -1,0 +1,134 @@
+"""What to train: a model, a recipe and its settings."""
+
+import itertools
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any
+
+from g21dash import checks
+from g21dash.inference.dataset import DRAWS
+from g21dash.parameters import HOURS, check_hours
+from g21dash.physics.forward import ForwardModel
+
+RECIPES = ("tuned", "paper")
+ACTIVATIONS = ("silu", "elu", "relu", "tanh", "sigmoid")
+MIXTURES = 8  # Gaussians in the tuned recipe's posterior
+
+SPECTRA_LIMITS = (60, 2_000_000)
+EPOCH_LIMITS = (1, 5000)
+RATE_LIMITS = (1e-6, 100.0)
+MAX_LAYERS, MAX_WIDTH, MAX_CHANNELS = 8, 1024, 16_384
+MAX_RAW_VALUES = 40_000_000  # the paper's recipe keeps every channel of every spectrum in memory
+
+_PAPER_LAYERS = {"1a": ((16, 11), "elu"), "1": ((32, 16), "sigmoid"), "2a": ((12, 11), "elu"), "2": ((32, 16, 16), "elu")}
+
+
+def recipe_defaults(recipe: str, case: str) -> dict[str, Any]:
+    """The settings that a recipe uses where none are given. The paper states no epochs or rate: those are ours."""
+    if recipe == "tuned":
+        return {"spectra": 100_000, "layers": (128,) * 4, "activation": "silu", "epochs": 16, "learning_rate": 0.01}
+    layers, activation = _PAPER_LAYERS.get(case) or _PAPER_LAYERS[case[0]]
+    return {"spectra": 360, "layers": layers, "activation": activation, "epochs": 1000, "learning_rate": 0.001}
+
+
+def parse_layers(layers: Any) -> tuple[int, ...]:
+    """Hidden layer widths, from a list or from text such as "64, 32" or "64-32"."""
+    widths = re.split(r"[,;\s]+|(?<=\d)-", layers.strip(" ,")) if isinstance(layers, str) else layers
+    if not isinstance(widths, list | tuple) or not 1 <= len(widths) <= MAX_LAYERS:
+        raise ValueError(f"layers = {str(layers)[:60]!r} is not allowed: give 1 to {MAX_LAYERS} widths, such as 64, 32")
+    return tuple(checks.whole("A layer's width", width, 1, MAX_WIDTH) for width in widths)
+
+
+@dataclass(frozen=True)
+class TrainingConfig:
+    """One training run. Settings left as None take the recipe's value.
+
+    Attributes
+    ----------
+    recipe : "tuned" learns a posterior from fitted features of noisy spectra. "paper" learns point estimates from
+        standardised, noiseless spectra.
+    spectra : the training set for "tuned"; the whole set, of which a third is for testing, for "paper".
+    """
+
+    model: ForwardModel
+    recipe: str = RECIPES[0]
+    draws: str = DRAWS[0]
+    spectra: Any = None
+    layers: Any = None
+    activation: Any = None
+    epochs: Any = None
+    learning_rate: Any = None
+    hours: float = HOURS.fiducial
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.model, ForwardModel):
+            raise ValueError(f"model = {self.model!r} is not allowed: give one such as ForwardModel.case('1d')")
+        checks.choice("recipe", self.recipe, RECIPES)
+        checks.choice("draws", self.draws, DRAWS)
+        given = {
+            name: default if getattr(self, name) is None else getattr(self, name)
+            for name, default in recipe_defaults(self.recipe, self.model.name).items()
+        }
+        channels = checks.whole("For training, channels", self.model.freq_mhz.size, 16, MAX_CHANNELS)
+        fewest, most = SPECTRA_LIMITS
+        checked = {
+            "spectra": checks.whole(
+                "spectra", given["spectra"], fewest, most if self.is_tuned else MAX_RAW_VALUES // max(channels, 1024)
+            ),
+            "layers": parse_layers(given["layers"]),
+            "activation": checks.choice("activation", given["activation"], ACTIVATIONS),
+            "epochs": checks.whole("epochs", given["epochs"], *EPOCH_LIMITS),
+            "learning_rate": checks.number("learning_rate", given["learning_rate"], *RATE_LIMITS),
+            "hours": check_hours(self.hours),
+            "seed": checks.seed(self.seed),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    @property
+    def is_tuned(self) -> bool:
+        return self.recipe == "tuned"
+
+    @property
+    def is_covarying(self) -> bool:
+        return self.draws == "covarying"
+
+    @property
+    def split(self) -> tuple[int, int, int]:
+        """How many spectra train, validate and test."""
+        if self.is_tuned:
+            held_out = min(max(self.spectra // 25, 4000), 20_000)
+            return self.spectra, held_out, held_out
+        test = self.spectra // 3
+        validation = (self.spectra - test) // 5
+        return self.spectra - test - validation, validation, test
+
+    @property
+    def batch(self) -> int:
+        return min(512 if self.is_tuned else 32, self.split[0])
+
+    @property
+    def outputs(self) -> int:
+        count = len(self.model.parameters)
+        return count + MIXTURES * (1 + count + count * (count + 1) // 2) if self.is_tuned else count
+
+    @property
+    def work(self) -> float:
+        """A rough cost in multiply-adds. A core does about 2e10 a second."""
+        channels = self.model.freq_mhz.size
+        widths = (32 if self.is_tuned else channels, *self.layers, self.outputs)
+        weights = sum(a * b for a, b in itertools.pairwise(widths))
+        return float(self.spectra * (self.epochs * max(weights, 100_000) + 2000 * channels))
+
+    @property
+    def label(self) -> str:
+        return f"{self.model.name} {self.recipe}" + (", co-varying" if self.is_covarying else "")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(self)} | {"model": self.model.to_dict()}
+
+    @classmethod
+    def from_dict(cls, settings: Mapping[str, Any]) -> "TrainingConfig":
+        return cls(**{**settings, "model": ForwardModel.from_dict(settings["model"])})

@@ -1,0 +1,241 @@
+"""A trained network: its predictions, its record, and the files that keep it."""
+
+import hashlib
+import io
+import json
+import os
+import warnings
+import zipfile
+from dataclasses import asdict, dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from g21dash import checks, paths
+from g21dash.checks import Array
+from g21dash.inference.config import TrainingConfig
+from g21dash.inference.estimator import Estimator
+from g21dash.inference.evaluation import scored_names
+from g21dash.inference.metrics import Scores
+from g21dash.parameters import from_unit
+from g21dash.physics.forward import CASES, ForwardModel
+from g21dash.spectrum import MAX_UNPACKED, Spectrum, read_npz
+
+FORMAT, VERSION = "g21dash-network", 1
+RECORD, ARRAYS, KERAS = "network.json", "arrays.npz", "model.keras"
+MAX_ARCHIVE_BYTES = 100_000_000
+WIDE_TEC = "1d-wide"
+PRETRAINED = (*CASES, WIDE_TEC)
+COVARYING = "it was trained on co-varying draws, so it assumes that all parameters rise together"
+
+
+class ExtrapolationWarning(UserWarning):
+    """A network was given spectra unlike those that it learned from."""
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """A trained network. It runs in NumPy, and its files hold no code.
+
+    Attributes
+    ----------
+    scores, examples : how it did on unseen noisy spectra; see `Evaluation`.
+    history : (epochs, 2) training and validation loss.
+    command : what made it.
+    """
+
+    estimator: Estimator = field(repr=False)
+    scores: Scores = field(repr=False)
+    examples: Array = field(repr=False)
+    history: Array = field(repr=False)
+    command: str
+
+    @property
+    def config(self) -> TrainingConfig:
+        return self.estimator.config
+
+    @property
+    def model(self) -> ForwardModel:
+        return self.config.model
+
+    def signal_mean(self, table: dict[str, float]) -> float | None:
+        """The mean of a table of scores over the signal's parameters, if any is free."""
+        names = [p.name for p in self.model.signal_parameters]
+        return float(np.mean([table[name] for name in names])) if names else None
+
+    def channel_mismatch(self, freq_mhz: Array) -> str | None:
+        """Why a spectrum on these channels cannot be used, or None. Rounding to 2% of a channel is forgiven."""
+        own = self.model.freq_mhz
+        if freq_mhz.shape == own.shape and np.abs(freq_mhz - own).max() < 0.02 * np.diff(own).min():
+            return None
+        return (
+            f"The spectrum's channels ({_describe(freq_mhz)}) are not this network's ({_describe(own)}), "
+            "and it is never interpolated or padded"
+        )
+
+    def _inputs(self, spectra: Any) -> tuple[Array, bool]:
+        """The first layer's inputs, and whether `spectra` was a single spectrum."""
+        if isinstance(spectra, Spectrum):
+            if problem := self.channel_mismatch(spectra.freq_mhz):
+                raise ValueError(f"{problem}: train a network for its channels")
+            spectra = spectra.temperature_k
+        array = checks.numbers("A temperature", spectra, -1e12, 1e12, "K")
+        channels = self.model.freq_mhz.size
+        if array.ndim not in (1, 2) or array.shape[-1] != channels or not array.size:
+            raise ValueError(
+                f"Spectra of shape {array.shape} are not allowed: this network takes ({channels},) or (N, {channels}), "
+                f"on {_describe(self.model.freq_mhz)}"
+            )
+        inputs, reasons = self.estimator.inputs(np.atleast_2d(array))
+        if self.config.is_covarying:
+            warnings.warn(f"Do not trust this network on real spectra: {COVARYING}", ExtrapolationWarning, stacklevel=3)
+        if (rows := np.flatnonzero(reasons != "")).size:
+            listed = ", ".join(map(str, rows[:10])) + (", ..." if rows.size > 10 else "")
+            message = f"The network is extrapolating on {rows.size} of {len(inputs)} spectra (rows {listed})"
+            warnings.warn(f"{message}. Row {rows[0]}: {reasons[rows[0]]}", ExtrapolationWarning, stacklevel=3)
+        return inputs, array.ndim == 1
+
+    def _named(self, unit: Array, single: bool) -> dict[str, Any]:
+        return from_unit(self.model.parameters, unit[0] if single else unit)
+
+    def predict(self, spectra: Any) -> dict[str, Any]:
+        """{name: value} for a spectrum in K, or arrays of N for (N, F) spectra.
+
+        This is the posterior mean on the scale that a parameter is drawn on: the geometric mean for `f_star` and
+        `N_alpha`. Rows unlike the training set raise an `ExtrapolationWarning`.
+        """
+        inputs, single = self._inputs(spectra)
+        return self._named(self.estimator.point(inputs), single)
+
+    def interval(self, spectra: Any, level: float = 0.68) -> dict[str, tuple[Any, Any]]:
+        """{name: (low, high)}, the central interval that holds `level` of each parameter's posterior."""
+        tail = (1 - checks.number("level", level, 0.001, 0.9999)) / 2
+        inputs, single = self._inputs(spectra)
+        posterior = self.estimator.posterior(inputs)
+        low, high = (self._named(posterior.quantile(p), single) for p in (tail, 1 - tail))
+        return {name: (low[name], high[name]) for name in low}
+
+    def sample(self, spectra: Any, count: int = 1000, seed: int | None = None) -> dict[str, Array]:
+        """{name: draws} from the joint posterior: shape (count,), or (N, count) for N spectra."""
+        inputs, single = self._inputs(spectra)
+        count = checks.whole("count", count, 1, max(1, 20_000_000 // len(inputs)))
+        rng = np.random.default_rng(None if seed is None else checks.seed(seed))
+        return self._named(self.estimator.posterior(inputs).sample(count, rng), single)
+
+    def files(self) -> dict[str, bytes]:
+        """The content of the network's two files. The record comes last: its presence marks a whole network."""
+        buffer = io.BytesIO()
+        arrays: dict[str, Any] = {**self.estimator.to_arrays(), "examples": self.examples}
+        np.savez(buffer, **arrays)
+        record = {
+            "format": FORMAT,
+            "version": VERSION,
+            "command": self.command,
+            "config": self.config.to_dict(),
+            "scores": asdict(self.scores),
+            "history": self.history.tolist(),
+            "arrays_sha256": hashlib.sha256(buffer.getvalue()).hexdigest(),
+        }
+        return {ARRAYS: buffer.getvalue(), RECORD: json.dumps(record).encode()}
+
+    def save(self, folder: str | os.PathLike[str]) -> None:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name, data in self.files().items():
+            paths.write_atomically(Path(folder, name), data)
+
+    def to_zip(self, keras_file: Path | None = None) -> bytes:
+        """One archive that `load` and `from_zip` read, with the Keras model beside it if one is given."""
+        buffer = io.BytesIO()
+        with zipfile.ZipFile(buffer, "w") as archive:
+            for name, data in self.files().items():
+                archive.writestr(name, data)
+            if keras_file:
+                archive.write(keras_file, KERAS)
+        return buffer.getvalue()
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> "Network":
+        """Read a network's folder, or a zip of it. A damaged or foreign one is a ValueError."""
+        path = Path(path)
+        try:
+            if path.is_file():
+                with path.open("rb") as file:
+                    return cls.from_zip(file.read(MAX_ARCHIVE_BYTES + 1))
+            return cls._parse((path / RECORD).read_bytes(), (path / ARRAYS).read_bytes())
+        except OSError as error:
+            raise ValueError(f"No network in {path}: it needs {RECORD} and {ARRAYS} ({error.strerror})") from None
+
+    @classmethod
+    def from_zip(cls, data: bytes) -> "Network":
+        """Read a downloaded network, also one that was unpacked and zipped again inside a folder."""
+        if len(data) > MAX_ARCHIVE_BYTES:
+            raise ValueError(f"The network file is too large: the limit is {MAX_ARCHIVE_BYTES // 10**6} MB")
+        try:
+            with zipfile.ZipFile(io.BytesIO(data)) as archive:
+                members = {Path(info.filename).name: info for info in archive.infolist()}
+                wanted = [members[RECORD], members[ARRAYS]]
+                fits = sum(info.file_size for info in wanted) <= MAX_UNPACKED
+                content = [archive.open(info).read(info.file_size) for info in wanted] if fits else []
+        except Exception:  # zipfile has a dozen ways to fail on a damaged archive
+            raise ValueError(f"This is not a whole g21dash network: give a zip with {RECORD} and {ARRAYS}") from None
+        if not fits:
+            raise ValueError(f"The network is too large: the limit is {MAX_UNPACKED // 10**6} MB unpacked")
+        return cls._parse(*content)
+
+    @classmethod
+    def _parse(cls, record_bytes: bytes, array_bytes: bytes) -> "Network":
+        try:
+            record = json.loads(record_bytes)
+            if record["format"] != FORMAT:
+                raise ValueError("another program wrote it")
+            if record["version"] != VERSION:
+                raise ValueError(f"its format version is not {VERSION}, so upgrade g21dash")
+            if hashlib.sha256(array_bytes).hexdigest() != record["arrays_sha256"]:
+                raise ValueError(f"{ARRAYS} is cut short, or belongs to another network")
+            arrays = read_npz(array_bytes)
+            if not all(np.isfinite(array).all() for array in arrays.values()):
+                raise ValueError("it holds values that are not finite")
+            network = cls(
+                Estimator.from_arrays(TrainingConfig.from_dict(record["config"]), arrays),
+                Scores.from_dict(record["scores"]),
+                arrays["examples"],
+                np.array(record["history"], float).reshape(-1, 2),
+                str(record["command"]),
+            )
+            network._check_consistent()
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+            cause = error if type(error) is ValueError else f"{RECORD} is damaged or foreign"
+            raise ValueError(f"This network cannot be read: {cause}") from None
+        return network
+
+    def _check_consistent(self) -> None:
+        names, scores = scored_names(self.model), self.scores
+        tables = [scores.r2, scores.rmse_scaled, scores.rmse_relative, scores.mape]
+        tables += [scores.independent_r2] * self.config.is_covarying
+        covered = [p.name for p in self.model.parameters] * self.config.is_tuned
+        checks.whole("passes", self.estimator.features.passes, 0, 10)
+        unit = self.estimator.point(self.estimator.inputs(self.model.spectrum()[None])[0])
+        if (
+            any(list(table) != names for table in tables)
+            or list(scores.coverage) != covered
+            or self.examples.shape[::2] != (4, len(names))
+            or unit.shape != (1, len(self.model.parameters))
+            or len(self.history) != self.config.epochs
+        ):
+            raise ValueError("its parts do not belong together")
+
+    @staticmethod
+    def pretrained(case: str) -> "Network":
+        """The bundled network for a case, "1a" to "2d", or "1d-wide" for a varying TEC of 4 to 12 TECU."""
+        return _pretrained(checks.choice("case", case, PRETRAINED))
+
+
+@cache
+def _pretrained(name: str) -> Network:
+    return Network.load(paths.PRETRAINED / name)
+
+
+def _describe(freq_mhz: Array) -> str:
+    return f"{freq_mhz.size} channels from {freq_mhz[0]:.3f} to {freq_mhz[-1]:.3f} MHz"

@@ -1,0 +1,153 @@
+"""The tuned recipe's answer: a mixture of full-covariance Gaussians, mapped into the prior's unit cube."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, ndtri, softmax
+
+from g21dash.checks import Array
+
+_ANCHOR_LIMIT = 0.01  # of the prior's width
+_NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
+
+
+@dataclass(frozen=True)
+class Targets:
+    """How each parameter maps to the unbounded variable that the network models.
+
+    Most are probit-transformed, which keeps answers inside the prior. One that a straight line through the inputs
+    already gives to 1% is *anchored*: the network models only what the line misses. That resolves a0 to 1e-6 of its
+    range, which float32 layers could not.
+
+    Attributes
+    ----------
+    line : (inputs + 1, D) the regression.
+    step : (D,) the scatter about it for anchored parameters, 0 for the others.
+    widening : (D,) the factor on each width that calibrates the intervals on the validation set.
+    """
+
+    line: Array
+    step: Array
+    widening: Array
+
+    @classmethod
+    def fit(cls, inputs: Array, unit: Array) -> "Targets":
+        from sklearn.linear_model import LinearRegression
+
+        inputs, unit = inputs[:50_000], unit[:50_000]
+        regression = LinearRegression().fit(inputs, unit)
+        scatter = np.maximum(np.std(unit - regression.predict(inputs), axis=0), 1e-12)
+        anchored = (scatter < _ANCHOR_LIMIT) & (len(inputs) > 10 * inputs.shape[1])
+        line = np.vstack([regression.coef_.T, regression.intercept_])
+        return cls(line, np.where(anchored, scatter, 0.0), np.ones(unit.shape[1]))
+
+    @property
+    def anchored(self) -> np.ndarray:
+        return self.step > 0
+
+    def anchor(self, inputs: Array) -> Array:
+        return inputs @ self.line[:-1] + self.line[-1]
+
+    def encode(self, unit: Array, anchor: Array) -> Array:
+        missed = (unit - anchor) / np.where(self.anchored, self.step, 1)
+        return np.where(self.anchored, missed, ndtri(np.clip(unit, 1e-6, 1 - 1e-6)))
+
+    def decode(self, latent: Array, anchor: Array) -> Array:
+        return np.where(self.anchored, np.clip(anchor + self.step * latent, 0, 1), ndtr(latent))
+
+
+def split_outputs(dimensions: int) -> list[int]:
+    """Sizes of one Gaussian's outputs: its log weight, offset, log inverse widths and shears.
+
+    The network's first D outputs are the mixture's mean, and the Gaussians follow. Their centres are the mean plus
+    their offsets less the average offset, so that fitting the mean does not disturb the mixture's shape.
+    With U unit upper triangular holding the shears, diag(inverse widths) U (x - centre) is standard normal.
+    """
+    return [1, dimensions, dimensions, dimensions * (dimensions - 1) // 2]
+
+
+class Posterior:
+    """The joint posteriors of N spectra. Every result is on the prior's unit scale, with the parameter axis last."""
+
+    def __init__(self, outputs: Array, targets: Targets, anchor: Array) -> None:
+        self.targets, self.anchor = targets, anchor
+        count = anchor.shape[1]
+        sizes = split_outputs(count)
+        parts = np.split(outputs[:, count:].reshape(len(outputs), -1, sum(sizes)), np.cumsum(sizes)[:-1], axis=-1)
+        log_weight, offset, self._log_precision, self._shear = parts
+        self.middle = outputs[:, :count].astype(float)
+        self.weight = softmax(log_weight.astype(float), axis=1)
+        offset = offset - np.sum(self.weight * offset, axis=1, keepdims=True)
+        self.centre = self.middle[:, None] + targets.widening * offset
+
+    def _factor(self, rows: slice | int) -> Array:
+        """Matrices that turn standard normal draws into each Gaussian's offsets, shape (..., K, D, D)."""
+        shear, count = self._shear[rows], self.centre.shape[-1]
+        inverse = np.zeros((*shear.shape[:-1], count, count))
+        end = shear.shape[-1]
+        for row in reversed(range(count)):  # back-substitution, for all matrices at once
+            start = end - (count - 1 - row)
+            inverse[..., row, :] = -(shear[..., None, start:end] @ inverse[..., row + 1 :, :])[..., 0, :]
+            inverse[..., row, row] = 1
+            end = start
+        width = np.exp(-np.clip(self._log_precision[rows], -30, 30))
+        return self.targets.widening[:, None] * inverse * width[..., None, :]
+
+    @cached_property
+    def width(self) -> Array:
+        """Each Gaussian's marginal standard deviations, shape (N, K, D)."""
+        blocks = (self._factor(slice(start, start + 128)) for start in range(0, len(self.centre), 128))
+        return np.sqrt(np.concatenate([np.einsum("...ij,...ij->...i", block, block) for block in blocks]))
+
+    def mean(self) -> Array:
+        # The mean of Φ(x) for Gaussian x is Φ(μ / sqrt(1 + σ²)).
+        bounded = np.sum(self.weight * ndtr(self.centre / np.sqrt(1 + self.width**2)), axis=1)
+        return np.where(self.targets.anchored, self.targets.decode(self.middle, self.anchor), bounded)
+
+    def quadrature(self) -> list[tuple[Array, Array]]:
+        """(weight, points) pairs, shapes (N, K, 1) and (N, K, D), that average a function of any one parameter."""
+        return [
+            (share * self.weight, self.targets.decode(self.centre + node * self.width, self.anchor[:, None]))
+            for node, share in zip(_NODES, _WEIGHTS / _WEIGHTS.sum(), strict=True)
+        ]
+
+    def _cdf(self, latent: Array) -> Array:
+        return np.einsum("nk,nkd->nd", self.weight[..., 0], ndtr((latent[:, None] - self.centre) / self.width))
+
+    def rank(self, unit: Array) -> Array:
+        """The posterior probability that each parameter is below `unit`. It is uniform if the posterior is right."""
+        return self._cdf(self.targets.encode(unit, self.anchor))
+
+    def quantile(self, probability: float) -> Array:
+        """Marginal quantiles, by bisection inside the bracket that Chebyshev's inequality gives."""
+        middle = self.middle
+        spread = np.sqrt(np.sum(self.weight * (self.width**2 + (self.centre - middle[:, None]) ** 2), axis=1))
+        odds = np.sqrt(probability / (1 - probability))
+        low, high = middle - spread / odds, middle + spread * odds
+        for _ in range(9 + int(np.log2(odds + 1 / odds))):
+            guess = (low + high) / 2
+            below = self._cdf(guess) < probability
+            low, high = np.where(below, guess, low), np.where(below, high, guess)
+        return self.targets.decode((low + high) / 2, self.anchor)
+
+    def sample(self, count: int, rng: np.random.Generator) -> Array:
+        """Joint draws, shape (N, count, D)."""
+        latent = rng.standard_normal((len(self.centre), count, self.centre.shape[-1]))
+        for row, draws in enumerate(latent):
+            edges = np.cumsum(self.weight[row, :-1, 0])
+            chosen = np.searchsorted(edges, rng.random(count))
+            for k, factor in enumerate(self._factor(row)):
+                draws[chosen == k] = self.centre[row, k] + draws[chosen == k] @ factor.T
+        return self.targets.decode(latent, self.anchor[:, None])
+
+    def calibrated(self, unit: Array) -> Targets:
+        """Targets whose widening best gives 68% and 95% coverage of the true values `unit`."""
+        latent = self.targets.encode(unit, self.anchor)
+        middle = self.middle
+        factors = np.geomspace(0.5, 2, 57)
+        errors = []
+        for factor in factors:
+            distance = np.abs(2 * self._cdf(middle + (latent - middle) / factor) - 1)
+            errors.append(sum((np.mean(distance < p, axis=0) - p) ** 2 / (p * (1 - p)) for p in (0.68, 0.95)))
+        return replace(self.targets, widening=self.targets.widening * factors[np.argmin(errors, axis=0)])

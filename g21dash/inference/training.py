@@ -1,0 +1,100 @@
+"""One training run from end to end, in this process: simulate, scale, fit, calibrate, test."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from g21dash.inference import dataset
+from g21dash.inference.config import TrainingConfig
+from g21dash.inference.estimator import Estimator
+from g21dash.inference.evaluation import evaluate
+from g21dash.inference.network import Network
+from g21dash.inference.posterior import Targets
+from g21dash.physics.forward import ForwardModel
+
+Report = Callable[..., None]  # (stage, done, total, **figures)
+
+
+def _command(config: TrainingConfig) -> str:
+    """The command line that repeats a run. Channels that no option describes are named as a file."""
+    model = config.model
+    plain, settings = ForwardModel.case(model.name).to_dict(), model.to_dict()
+    words = [f"g21dash train --case {model.name}"]
+    if "freq_mhz" in settings or settings["sigma_k"]:
+        words.append("--like SPECTRUM")
+    elif (settings["band"], settings["channels"]) != (plain["band"], plain["channels"]):
+        words.append("--band {!r} {!r} --channels {}".format(*settings["band"], settings["channels"]))
+    for name, prior in settings["priors"].items():
+        if prior != plain["priors"][name]:
+            words.append(f"--prior {name}=" + ("{!r}:{!r}".format(*prior) if prior else "fixed"))
+    words += ["--conserve-brightness"] * model.conserve_brightness
+    for name, value in list(config.to_dict().items())[1:]:
+        words.append(f"--{name.replace('_', '-')} " + (",".join(map(str, value)) if name == "layers" else str(value)))
+    return " ".join(words)
+
+
+def run(config: TrainingConfig, report: Report = lambda *_, **__: None, keras_file: Path | None = None) -> Network:
+    """Train a network. This imports TensorFlow, so the server leaves it to a worker."""
+    with threadpool_limits(1, user_api="blas"):  # joblib supplies the parallelism
+        return _run(config, report, keras_file)
+
+
+def _run(config: TrainingConfig, report: Report, keras_file: Path | None) -> Network:
+    model, tuned = config.model, config.is_tuned
+    size, held_out, _ = config.split
+    report("Simulating", 0, size + held_out)
+    from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+    prior_rng, feature_rng, noise_rng, fit_rng, test_rng = np.random.default_rng(config.seed).spawn(5)
+    features = dataset.fit_features(model, config.hours, feature_rng)
+    unit, unit_test = np.split(dataset.draw(model, sum(config.split), prior_rng, config.draws), [size + held_out])
+    inputs = dataset.simulate(
+        model,
+        unit,
+        config.hours if tuned else None,
+        noise_rng,
+        features if tuned else None,
+        lambda done: report("Simulating", done, len(unit)),
+    )
+    if not np.isfinite(inputs).all():
+        raise ValueError(
+            "Some simulated spectra are too faint or too noisy to take a logarithm of: "
+            "observe for more hours, or raise the foreground's prior"
+        )
+
+    report("Starting TensorFlow", 0, 1)
+    from g21dash.inference import keras_fit
+
+    scaler = StandardScaler(copy=False).fit(inputs[:size])
+    inputs = scaler.transform(inputs)
+    targets: Any
+    if tuned:
+        targets = Targets.fit(inputs[:size], unit[:size])
+        wanted, loss = targets.encode(unit, targets.anchor(inputs)), keras_fit.mixture_loss(~targets.anchored)
+    else:
+        min_max = MinMaxScaler().fit(unit[:size])
+        targets = np.array([min_max.data_min_, min_max.data_range_])
+        wanted, loss = min_max.transform(unit), keras_fit.squared_error
+
+    history = []
+
+    def on_epoch(epoch: int, trained: float, validated: float) -> None:
+        history.append((trained, validated))
+        report("Training", epoch, config.epochs, losses=history[-1])
+
+    report("Training", 0, config.epochs)
+    data = (inputs[:size], wanted[:size]), (inputs[size:], wanted[size:])
+    fitted = keras_fit.fit(config, *data, loss, fit_rng, on_epoch)
+
+    report("Testing", 0, 1)
+    estimator = Estimator(config, features, np.array([scaler.mean_, scaler.scale_]), fitted.get_weights(), targets)
+    if tuned:
+        estimator = replace(estimator, targets=estimator.posterior(inputs[size:]).calibrated(unit[size:]))
+    tested = evaluate(estimator, unit_test, test_rng)
+    if keras_file:
+        fitted.save(keras_file)
+    return Network(estimator, tested.scores, tested.examples, np.array(history), _command(config))
