@@ -1,6 +1,7 @@
 """Where the bundled files and the user's runs live."""
 
 import os
+import tempfile
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent
@@ -13,6 +14,15 @@ PRETRAINED = _BUNDLED / "pretrained"
 def runs() -> Path:
     """The folder for runs started from the page."""
     return Path(os.environ.get("G21DASH_RUNS") or Path.home() / ".g21dash" / "runs").resolve()
+
+
+def prepare_folder(folder: Path) -> None:
+    """Make a folder for results, and find out before the work starts if it cannot be written to."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise ValueError(f"Cannot write to {folder}: {error.strerror}") from None
 
 
 def write_atomically(path: Path, data: bytes) -> None:

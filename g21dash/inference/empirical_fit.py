@@ -14,6 +14,7 @@ from scipy.special import chdtrc
 
 from g21dash import checks
 from g21dash.checks import Array
+from g21dash.inference import verdict
 from g21dash.inference.estimate import Estimate
 from g21dash.physics import empirical
 from g21dash.physics.empirical import FOREGROUNDS
@@ -29,10 +30,6 @@ _BINS = 256
 _STARTS = 10
 _DETECTION = 25.0  # drop in chi-square; high because the search tries many troughs on the same noise
 _RIVAL = 9.0  # a distinct trough that is worse by less chi-square than this is not ruled out
-_FALSE_ALARM = 1e-3
-_SPIKE_SIGMAS = 6.0
-_STRUCTURE_SIGMAS = 3.5
-_SCATTER_CHANNELS = 32  # the fewest that give a usable noise level
 _MAX_DRAWN_VALUES = 50_000_000
 
 
@@ -126,8 +123,8 @@ def fit(
     posterior = problem.posterior(shape, amplitudes, scale)
     parameters, units = posterior.estimates()
 
-    noise = np.maximum(_scatter(residual), rounding) if sigma is None else sigma
-    doubts = _residual_doubts(freq, residual / noise, dof, known_noise=sigma is not None)
+    noise = np.maximum(verdict.scatter(residual), rounding) if sigma is None else sigma
+    doubts = verdict.residual_doubts(freq, residual / noise, dof, known_noise=sigma is not None)
     if trough:
         doubts += _trough_doubts(problem, shape, others, parameters, scale, noise)
     doubts += [f"{name} = {parameters[name].value:.4g} is at the edge of its search" for name in problem.pinned(shape)]
@@ -358,41 +355,6 @@ class _Problem:
         return _Posterior(list(names), np.array(mean), root, np.array(lowest), np.array(highest))
 
 
-def _scatter(residual: Array) -> Array:
-    """Estimate the noise along the band from steps between neighbours, which a spike or a ripple barely moves."""
-    steps = np.abs(np.diff(residual))
-    parts = np.array_split(steps, np.clip(len(steps) // _SCATTER_CHANNELS, 1, 16))
-    sizes = np.array([len(part) for part in parts])
-    levels = [np.median(part) / (0.6745 * np.sqrt(2)) for part in parts]
-    return np.interp(np.arange(len(residual)), np.cumsum(sizes) - sizes / 2, levels)
-
-
-def _structure(pulls: Array) -> float:
-    """Return the strongest correlation, in sigmas, between neighbouring channels or neighbouring blocks of them."""
-    strongest = 0.0
-    while len(pulls) >= 16:
-        strongest = max(strongest, pulls[1:] @ pulls[:-1] / np.maximum(pulls @ pulls, len(pulls)) * np.sqrt(len(pulls)))
-        pulls = (pulls[:-1:2] + pulls[1::2]) / np.sqrt(2)
-    return strongest
-
-
-def _residual_doubts(freq: Array, pulls: Array, dof: int, *, known_noise: bool) -> list[str]:
-    """Say in what ways `pulls`, the residual in units of the noise, is more than noise."""
-    doubts = []
-    if not known_noise and len(freq) < _SCATTER_CHANNELS:
-        return [f"the residual cannot be told from noise without errors or at least {_SCATTER_CHANNELS} channels"]
-    if known_noise and chdtrc(dof, pulls @ pulls) < _FALSE_ALARM:
-        doubts.append(
-            f"the residual is more than noise: chi-square is {pulls @ pulls:,.0f} for {dof:,} degrees of freedom"
-        )
-    elif (sigmas := _structure(pulls)) > _STRUCTURE_SIGMAS:
-        doubts.append(f"the residual is more than noise: neighbouring channels move together ({sigmas:.1f} sigma)")
-    worst = np.abs(pulls).argmax()
-    if abs(pulls[worst]) > _SPIKE_SIGMAS * max(1, np.median(np.abs(pulls)) / 0.6745):
-        doubts.append(f"the channel at {freq[worst]:.2f} MHz is a spike of {abs(pulls[worst]):,.0f} times the noise")
-    return doubts
-
-
 def _trough_doubts(
     problem: _Problem, shape: Array, others: list[Array], found: dict[str, Estimate], scale: float, noise: Array
 ) -> list[str]:
@@ -421,6 +383,6 @@ def _foreground_doubts(problem: _Problem, shape: Array, scale: float) -> list[st
     basis = np.c_[problem.basis, problem.basis[:, -1] * np.log(problem.freq / empirical.PIVOT_MHZ)]
     richer = problem.build(problem.freq, problem.temperature, problem.weight, basis, problem.trough, problem.ripple)
     gain = max(problem.misfit(shape) - richer.misfit(richer.search()[0]), 0) / scale**2
-    if chdtrc(1, gain) < _FALSE_ALARM:
+    if chdtrc(1, gain) < verdict.FALSE_ALARM:
         return [f"the foreground is too simple: one more term lowers chi-square by {gain:.1f}"]
     return []

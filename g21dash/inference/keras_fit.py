@@ -9,7 +9,7 @@ import numpy as np
 import tensorflow as tf
 
 from g21dash.inference.config import MIXTURES, TrainingConfig
-from g21dash.inference.posterior import split_outputs
+from g21dash.inference.posterior import LOG_PRECISION_LIMIT, split_outputs
 
 MEAN_WEIGHT = 20.0  # of the squared error of the mean, beside the log likelihood per parameter
 
@@ -48,6 +48,7 @@ def mixture_loss(scored: np.ndarray) -> Callable[[Any, Any], Any]:
         bias = targets - outputs[:, :count]
         log_weight, offset, log_precision, shear = tf.split(tf.reshape(outputs[:, count:], (-1, sum(sizes))), sizes, 1)
         log_weight = tf.nn.log_softmax(tf.reshape(log_weight, (-1, MIXTURES)))
+        log_precision = LOG_PRECISION_LIMIT * tf.tanh(log_precision / LOG_PRECISION_LIMIT)
         offset = tf.reshape(offset, (-1, MIXTURES, count))
         average = tf.reduce_sum(tf.exp(log_weight)[..., None] * offset, axis=1)
         error = tf.reshape((bias + average)[:, None] - offset, (-1, count))

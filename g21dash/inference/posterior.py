@@ -8,6 +8,7 @@ from scipy.special import ndtr, ndtri, softmax
 
 from g21dash.checks import Array
 
+LOG_PRECISION_LIMIT = 10.0  # a soft cap: an idle Gaussian would otherwise drift until float32 overflows
 _ANCHOR_LIMIT = 0.01  # of the prior's width
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
@@ -91,7 +92,7 @@ class Posterior:
             inverse[..., row, :] = -(shear[..., None, start:end] @ inverse[..., row + 1 :, :])[..., 0, :]
             inverse[..., row, row] = 1
             end = start
-        width = np.exp(-np.clip(self._log_precision[rows], -30, 30))
+        width = np.exp(-LOG_PRECISION_LIMIT * np.tanh(self._log_precision[rows] / LOG_PRECISION_LIMIT))
         return self.targets.widening[:, None] * inverse * width[..., None, :]
 
     @cached_property

@@ -1,5 +1,6 @@
 """One training run from end to end, in this process: simulate, scale, fit, calibrate, test."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +9,12 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from g21dash import paths
 from g21dash.inference import dataset
 from g21dash.inference.config import TrainingConfig
 from g21dash.inference.estimator import Estimator
 from g21dash.inference.evaluation import evaluate
-from g21dash.inference.network import Network
+from g21dash.inference.network import KERAS, RECORD, Network
 from g21dash.inference.posterior import Targets
 from g21dash.physics.forward import ForwardModel
 
@@ -37,13 +39,30 @@ def _command(config: TrainingConfig) -> str:
     return " ".join(words)
 
 
-def run(config: TrainingConfig, report: Report = lambda *_, **__: None, keras_file: Path | None = None) -> Network:
-    """Train a network. This imports TensorFlow, so the server leaves it to a worker."""
+def train(
+    config: TrainingConfig,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    overwrite: bool = False,
+    report: Report = lambda *_, **__: None,
+) -> Network:
+    """Train a network, and save it with its Keras model in the folder `out`, if one is given.
+
+    This imports TensorFlow, so the server leaves it to a worker. Simulation follows `joblib.parallel_config`.
+    """
+    if out is not None:
+        paths.prepare_folder(Path(out))
+        if Path(out, RECORD).exists() and not overwrite:
+            raise ValueError(f"{out} already holds a network: choose another folder, or overwrite it (--overwrite)")
     with threadpool_limits(1, user_api="blas"):  # joblib supplies the parallelism
-        return _run(config, report, keras_file)
+        network, keras_model = _run(config, report)
+    if out is not None:
+        keras_model.save(Path(out, KERAS))
+        network.save(out)
+    return network
 
 
-def _run(config: TrainingConfig, report: Report, keras_file: Path | None) -> Network:
+def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
     model, tuned = config.model, config.is_tuned
     size, held_out, _ = config.split
     report("Simulating", 0, size + held_out)
@@ -95,6 +114,4 @@ def _run(config: TrainingConfig, report: Report, keras_file: Path | None) -> Net
     if tuned:
         estimator = replace(estimator, targets=estimator.posterior(inputs[size:]).calibrated(unit[size:]))
     tested = evaluate(estimator, unit_test, test_rng)
-    if keras_file:
-        fitted.save(keras_file)
-    return Network(estimator, tested.scores, tested.examples, np.array(history), _command(config))
+    return Network(estimator, tested.scores, tested.examples, np.array(history), _command(config)), fitted

@@ -1,0 +1,73 @@
+"""The paper's Appendix A: classical fits without bounds or a good start, beside the network and a seeded fit."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.optimize import least_squares
+
+from g21dash import checks
+from g21dash.checks import Array
+from g21dash.inference import published
+from g21dash.inference.network import Network
+from g21dash.inference.recovery import LEAST_SQUARES, NETWORK, Recovery, recover, simulated
+from g21dash.parameters import HOURS, Values, from_unit
+
+TABLES = {"1b": 10, "1d": 11}
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One method's values, the signal that they give, and its RMS distance from the true one."""
+
+    values: Values
+    signal_k: Array
+    error_mk: float
+    seconds: float
+
+
+def _unconstrained(curve: Callable[[Values], Array], names: list[str], data: Array) -> dict[str, float]:
+    """Unweighted Levenberg-Marquardt from all ones. The paper names only SciPy, so these are `curve_fit`'s defaults."""
+
+    def residual(point: Array) -> Array:
+        return np.nan_to_num(curve(dict(zip(names, point, strict=True))) - data, nan=1e30, posinf=1e30, neginf=-1e30)
+
+    result = least_squares(residual, np.ones(len(names)), method="lm")
+    return dict(zip(names, result.x.tolist(), strict=True))
+
+
+def compare(case: str, seed: int = 0) -> tuple[Recovery, dict[str, Attempt]]:
+    """Fit one noisy spectrum of case 1b (Table 10) or 1d (Table 11) in four ways."""
+    network = Network.pretrained(checks.choice("case", case, TABLES))
+    model = network.model
+    names, signal_names = ([p.name for p in group] for group in (model.parameters, model.signal_parameters))
+    truth = {name: published.APPENDIX_TRUTH.get(name, model.fiducial[name]) for name in names}
+    data = model.observe(HOURS.fiducial, seed, **truth)
+    recovery = recover(simulated(model, data, truth, hours=HOURS.fiducial, seed=seed), network)
+
+    def smooth(values: Values) -> Array:
+        return model.evaluate({**values, "X_z0": 1e6})  # fully ionised at every redshift: no signal
+
+    def in_turn() -> dict[str, float]:
+        first = _unconstrained(smooth, [name for name in names if name not in signal_names], data)
+        left = data - smooth(first)
+        return _unconstrained(lambda values: model.evaluate(values, signal_only=True), signal_names, left) | first
+
+    def attempt(method: Callable[[], Values]) -> Attempt:
+        started = time.perf_counter()
+        with np.errstate(all="ignore"):  # unbounded fits wander through values that overflow
+            values = method()
+            signal = np.nan_to_num(model.evaluate(values, signal_only=True))
+        error = 1e3 * np.sqrt(np.mean((signal - model.signal(**truth)) ** 2))
+        return Attempt(values, signal, float(error), time.perf_counter() - started)
+
+    guessed = {name: estimate.value for name, estimate in recovery.answers[NETWORK].parameters.items()}
+    return recovery, {
+        "Unconstrained, all at once": attempt(lambda: _unconstrained(model.evaluate, names, data)),
+        "Foreground first, then signal": attempt(in_turn),
+        NETWORK: replace(attempt(lambda: guessed), seconds=recovery.answers[NETWORK].seconds),
+        "Bounded, from the network": replace(
+            attempt(lambda: from_unit(model.parameters, recovery.best)), seconds=recovery.answers[LEAST_SQUARES].seconds
+        ),
+    }

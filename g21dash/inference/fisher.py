@@ -1,0 +1,139 @@
+"""What an observation could measure: derivatives, the Fisher forecast, and its average over the prior."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.optimize import brentq
+
+from g21dash import checks
+from g21dash.checks import Array
+from g21dash.inference import dataset
+from g21dash.parameters import HOURS, PHYSICAL, Parameter, Values, check_hours, from_unit
+from g21dash.physics.forward import ForwardModel
+
+PRIOR_PRECISION = 12.0  # of a uniform prior on 0..1
+STEP = 1e-5
+_TIMES_F_STAR = [p.name for p in PHYSICAL if p.name != "f_star"]
+
+
+def jacobian(
+    model: ForwardModel, values: Values, parameters: Sequence[Parameter], step: float = STEP, signal_only: bool = False
+) -> Array:
+    """d spectrum / d (parameter on the prior's unit scale) in K, shape (F, D), by central differences.
+
+    f_star only ever multiplies the other physical parameters, so its column is built from theirs. That keeps the
+    degeneracy exact where differencing would blur it.
+    """
+    point = {**model.fiducial, **values}
+    names = [p.name for p in parameters if p.name != "f_star"]
+    if len(names) < len(parameters):
+        names += [name for name in _TIMES_F_STAR if name not in names]
+    floors = {p.name: 1e-6 if p.log else 1e-3 * np.ptp(p.slider) for p in model.inputs}
+    sizes = np.array([step * max(abs(point[name]), floors[name]) for name in names])
+    shifts = np.vstack([np.diag(sizes), -np.diag(sizes)])
+    shifted = {name: point[name] + shifts[:, i] for i, name in enumerate(names)}
+    above, below = np.split(model.evaluate(point | shifted, signal_only=signal_only), 2)
+    slopes = dict(zip(names, (above - below) / (2 * sizes[:, None]), strict=True))
+    if any(p.name == "f_star" for p in parameters):
+        slopes["f_star"] = sum(point[name] * slopes[name] for name in _TIMES_F_STAR) / point["f_star"]
+    return np.column_stack([slopes[p.name] * p.slope(point[p.name]) for p in parameters])
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """A local Gaussian forecast, with each prior included as a Gaussian of the same variance.
+
+    `response` (F, D) is the change of each channel, in units of its noise, across each parameter's prior range.
+    """
+
+    parameters: tuple[Parameter, ...]
+    values: Values
+    hours: float
+    response: Array
+
+    @property
+    def names(self) -> list[str]:
+        return [p.name for p in self.parameters]
+
+    @cached_property
+    def _modes(self) -> tuple[Array, Array]:
+        # The Fisher matrix has a condition number near 1e16, so the Jacobian is decomposed and never squared.
+        _, singular, directions = np.linalg.svd(np.linalg.qr(self.response, mode="r"))
+        return singular, directions
+
+    def root(self, hours: float | None = None) -> Array:
+        """R with R Rᵀ the covariance on the prior's unit scale, after `hours` (default: the forecast's own)."""
+        singular, directions = self._modes
+        return directions.T / np.sqrt(singular**2 * (hours or self.hours) / self.hours + PRIOR_PRECISION)
+
+    @cached_property
+    def covariance(self) -> Array:
+        return self.root() @ self.root().T
+
+    @property
+    def correlation(self) -> Array:
+        spread = np.sqrt(np.diag(self.covariance))
+        return self.covariance / np.outer(spread, spread)
+
+    def shrinkage(self, hours: float | None = None) -> Array:
+        """Each marginal error over the prior's standard deviation. 1 means that the spectrum adds nothing."""
+        return np.sqrt(PRIOR_PRECISION) * np.linalg.norm(self.root(hours), axis=1)
+
+    @cached_property
+    def prior_sigma(self) -> dict[str, float]:
+        return {p.name: float(p.slope(self.values[p.name]) / np.sqrt(PRIOR_PRECISION)) for p in self.parameters}
+
+    @cached_property
+    def sigma(self) -> dict[str, float]:
+        """{name: marginal 1-sigma error} in physical units."""
+        return {name: float(s * self.prior_sigma[name]) for name, s in zip(self.names, self.shrinkage(), strict=True)}
+
+    @property
+    def degenerate(self) -> list[str]:
+        """The parameters of the physical model's exact degeneracy, if none of them is fixed."""
+        involved = ["f_star", *(name for name in _TIMES_F_STAR if self.values.get(name))]
+        return involved if set(involved) <= set(self.names) else []
+
+    def _index(self, name: str) -> int:
+        return self.names.index(checks.choice("parameter", name, self.names))
+
+    def responses(self, name: str) -> tuple[Array, Array]:
+        """Each channel's change, in its noise, for a step of one prior sigma: alone, and after the others adjust."""
+        i = self._index(name)
+        adjusted = self.response @ self.covariance[:, i] / self.covariance[i, i]
+        return self.response[:, i] / np.sqrt(PRIOR_PRECISION), adjusted / np.sqrt(PRIOR_PRECISION)
+
+    def hours_needed(self, name: str, error: float) -> float:
+        """The hours after which `name` is known to ±`error`: 0 if the prior suffices, inf if 1e9 hours do not."""
+        i = self._index(name)
+        wanted = checks.number("error", error, 0, np.inf) / self.prior_sigma[name]
+
+        def surplus(log_hours: float) -> float:
+            return float(self.shrinkage(10**log_hours)[i] - wanted)
+
+        shortest, longest = -30.0, np.log10(HOURS.limits[1])
+        if surplus(shortest) <= 0:
+            return 0.0
+        return np.inf if surplus(longest) > 0 else float(10 ** brentq(surplus, shortest, longest))
+
+
+def forecast(model: ForwardModel, hours: float = HOURS.fiducial, *, fixed: Collection[str] = (), **values: Any) -> Forecast:
+    """Forecast the errors of one observation at `values`. Parameters named in `fixed` are taken as known."""
+    hours, names = check_hours(hours), [p.name for p in model.inputs]
+    known = {checks.choice("A fixed parameter", name, names) for name in ([fixed] if isinstance(fixed, str) else fixed)}
+    free = tuple(p for p in model.parameters if p.name not in known)
+    if not free:
+        raise ValueError("Every parameter is fixed: free at least one")
+    point = {name: checks.number(name, value, -np.inf, np.inf) for name, value in model.check(values).items()}
+    noise = model.noise(model.evaluate(point), hours)
+    return Forecast(free, point, hours, jacobian(model, point, free) / noise[:, None])
+
+
+def forecast_limit(model: ForwardModel, hours: float, draws: int = 1000, seed: int = 0) -> dict[str, float]:
+    """The R² that the forecast allows, averaged over the prior. It is an estimate, not a strict bound."""
+    points = dataset.draw(model, draws, np.random.default_rng(seed))
+    shares = [forecast(model, hours, **from_unit(model.parameters, point)).shrinkage() ** 2 for point in points]
+    return {p.name: float(1 - share) for p, share in zip(model.parameters, np.mean(shares, axis=0), strict=True)}

@@ -1,0 +1,1 @@
+"""Long jobs for the server: stored runs, a shared queue, and the worker process."""

@@ -1,0 +1,38 @@
+"""What a chain's run folder holds: enough for a worker to start, and for a reloaded page to resume."""
+
+import io
+from typing import Any
+
+import numpy as np
+
+from g21dash.checks import Array
+from g21dash.inference import mcmc
+from g21dash.inference.likelihood import Likelihood
+from g21dash.inference.recovery import Recovery
+from g21dash.jobs import store
+from g21dash.physics.forward import ForwardModel
+from g21dash.spectrum import Spectrum, read_npz
+
+
+def job(recovery: Recovery) -> tuple[dict[str, Any], dict[str, bytes]]:
+    """The settings and files of a chain for this recovery."""
+    mcmc.check(recovery.likelihood)
+    start = io.BytesIO()
+    np.savez(start, sigma_k=recovery.likelihood.sigma_k, best=recovery.best, guesses=recovery.guesses)
+    files = {store.SPECTRUM: recovery.spectrum.to_bytes(".npz"), store.START: start.getvalue()}
+    return {"model": recovery.model.to_dict()}, files
+
+
+def spectrum(run: store.Run) -> Spectrum:
+    return Spectrum.from_bytes((run.folder / store.SPECTRUM).read_bytes(), store.SPECTRUM)
+
+
+def problem(run: store.Run) -> tuple[Likelihood, Array, Array]:
+    """The arguments of `mcmc.sample`."""
+    start = read_npz((run.folder / store.START).read_bytes())
+    model = ForwardModel.from_dict(run.settings["model"])
+    return Likelihood(model, spectrum(run).temperature_k, start["sigma_k"]), start["best"], start["guesses"]
+
+
+def result(run: store.Run) -> mcmc.Chain:
+    return mcmc.Chain.from_bytes((run.folder / store.CHAIN).read_bytes())

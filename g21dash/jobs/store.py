@@ -1,0 +1,83 @@
+"""Runs on disk. A run's id is a secret of 96 bits: whoever has it has the run, and nobody else."""
+
+import json
+import re
+import secrets
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from g21dash import paths
+from g21dash.inference.network import RECORD
+
+VERSION = 1
+MAX_RUNS = 2000
+ID = re.compile(r"[0-9a-f]{24}")
+JOB, FAILURE, CHAIN, SPECTRUM, START = "job.json", "failure.txt", "chain.npz", "spectrum.npz", "start.npz"
+_RESULTS = {"train": RECORD, "chain": CHAIN}
+
+
+@dataclass(frozen=True)
+class Run:
+    """A folder with a job's settings and, once it has ended, its result or the reason why it has none."""
+
+    folder: Path
+    kind: str
+    settings: dict[str, Any]
+
+    @property
+    def id(self) -> str:
+        return self.folder.name
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / _RESULTS[self.kind]).exists()
+
+    @property
+    def failure(self) -> str | None:
+        path = self.folder / FAILURE
+        return path.read_text("utf-8") if path.exists() else None
+
+    def delete(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    @classmethod
+    def create(cls, kind: str, settings: dict[str, Any], files: Mapping[str, bytes]) -> "Run":
+        run = cls(paths.runs() / secrets.token_hex(12), kind, settings)
+        try:
+            paths.runs().mkdir(mode=0o700, parents=True, exist_ok=True)
+            if sum(1 for _ in paths.runs().iterdir()) >= MAX_RUNS:
+                raise ValueError(f"The server holds its limit of {MAX_RUNS:,} runs: delete some, or ask its owner to.")
+            run.folder.mkdir(mode=0o700)
+            job = json.dumps({"version": VERSION, "kind": kind, "settings": settings}).encode()
+            for name, data in {**files, JOB: job}.items():
+                paths.write_atomically(run.folder / name, data)
+        except OSError as error:
+            run.delete()
+            raise ValueError(disk_message(error)) from None
+        return run
+
+    @classmethod
+    def find(cls, run_id: str) -> "Run":
+        if not ID.fullmatch(run_id):
+            raise ValueError(f"{run_id[:40]!r} is not a run: a run's id is 24 hexadecimal digits")
+        return cls.open(paths.runs() / run_id)
+
+    @classmethod
+    def open(cls, folder: Path) -> "Run":
+        try:
+            job = json.loads((folder / JOB).read_bytes())
+            if job["version"] == VERSION and job["kind"] in _RESULTS:
+                return cls(folder, job["kind"], job["settings"])
+        except (OSError, ValueError, LookupError, TypeError):
+            raise ValueError(f"Run {folder.name[:6]} is not on this server: it was deleted or damaged") from None
+        raise ValueError(f"Run {folder.name[:6]} was made by a newer g21dash: upgrade to open it")
+
+
+def disk_message(error: OSError) -> str:
+    return (
+        f"The run cannot be stored: {error.strerror or 'the disk refused it'}. Finished runs are safe. "
+        "Free some space, or have the server's owner set G21DASH_RUNS to a writable folder."
+    )

@@ -1,0 +1,56 @@
+"""Runs one job: `python -m g21dash.jobs.worker FOLDER`. It reports as JSON lines, and ends when its input closes."""
+
+import json
+import os
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+
+def _send(**message: Any) -> None:
+    print(json.dumps(message), flush=True)
+
+
+def _report(stage: str, done: int, total: int, **figures: Any) -> None:
+    _send(stage=stage, done=done, total=total, **figures)
+
+
+def _exit_with_server() -> None:
+    os.read(sys.stdin.fileno(), 1)  # returns when the server closes the pipe or dies, even by SIGKILL
+    os._exit(1)
+
+
+def _work(folder: Path) -> None:
+    import joblib
+
+    from g21dash import paths
+    from g21dash.inference import mcmc, training
+    from g21dash.inference.config import TrainingConfig
+    from g21dash.jobs import chains, store
+
+    run = store.Run.open(folder)
+    try:
+        if run.kind == "train":
+            with joblib.parallel_config("threading", n_jobs=2):  # threads cannot outlive this process
+                training.train(TrainingConfig.from_dict(run.settings), folder, report=_report)
+        else:
+            chain = mcmc.sample(*chains.problem(run), report=_report)
+            paths.write_atomically(folder / store.CHAIN, chain.to_bytes())
+    except OSError as error:
+        raise ValueError(store.disk_message(error)) from None
+
+
+def main() -> None:
+    threading.Thread(target=_exit_with_server, daemon=True).start()
+    try:
+        _work(Path(sys.argv[1]))
+    except ValueError as error:
+        _send(error=str(error))
+    except MemoryError:
+        _send(error="The server ran out of memory. Try fewer spectra or smaller layers.")
+    os._exit(0)  # skips seconds of TensorFlow teardown
+
+
+if __name__ == "__main__":
+    main()

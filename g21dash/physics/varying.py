@@ -1,0 +1,59 @@
+"""An ionosphere that changes during the observation."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from g21dash import checks, paths
+from g21dash.checks import Array
+from g21dash.physics.forward import ForwardModel
+
+STEP_HOURS, STEPS = 0.25, 4000
+_NODES = chebyshev.chebpts1(32)
+
+
+@dataclass(frozen=True)
+class Weather:
+    """TEC in TECU and T_e in K, every 15 minutes."""
+
+    tec: Array
+    t_e: Array
+
+    @classmethod
+    def uniform(cls, tec: float, t_e: float, percent: float, seed: int = 0) -> "Weather":
+        """1000 hours of independent, uniform draws within ±`percent` of the given values."""
+        share = checks.number("fluctuation", percent, 0, 100, "%") / 100
+        offsets = np.random.default_rng(checks.seed(seed)).uniform(-share, share, (2, STEPS))
+        return cls(tec * (1 + offsets[0]), t_e * (1 + offsets[1]))
+
+    @classmethod
+    def measured(cls, t_e: float) -> "Weather":
+        """Two days of TEC above LOFAR, from the UQRG maps of UPC-IonSAT and the IGS. T_e is held constant."""
+        tec = np.loadtxt(paths.ASSETS / "tec_lofar_2019-04-25_15min.csv", delimiter=",", skiprows=1, usecols=1)
+        return cls(tec, np.full_like(tec, t_e))
+
+    @property
+    def hours(self) -> Array:
+        return STEP_HOURS * np.arange(len(self.tec))
+
+    @property
+    def means(self) -> dict[str, float]:
+        return {"TEC": float(self.tec.mean()), "T_e": float(self.t_e.mean())}
+
+    def average_spectrum(self, model: ForwardModel, **values: Any) -> Array:
+        """The mean of the spectra of every step, which is not the spectrum of the mean ionosphere.
+
+        The transfer is smooth in TEC, so it is computed at 32 Chebyshev nodes and interpolated to each step. That
+        equals the step-by-step mean to rounding error.
+        """
+        if not model.has_absorption:
+            raise ValueError(f"Case {model.name} is not allowed: a varying ionosphere needs case 1d or 2d")
+        model.check({"TEC": self.tec, "T_e": self.t_e})
+        middle, half = (self.tec.max() + self.tec.min()) / 2, max(np.ptp(self.tec) / 2, 1e-9)
+        basis = chebyshev.chebvander((self.tec - middle) / half, len(_NODES) - 1)
+        averages = np.array([basis.mean(axis=0), self.t_e @ basis / len(basis)])
+        plain, heated = averages @ np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
+        _, transmission, absorbed = model.transfer(middle + half * _NODES[:, None])
+        return model.components(**values).sky * (plain @ transmission) + heated @ absorbed
