@@ -1,5 +1,6 @@
 """The tuned recipe's answer: a mixture of full-covariance Gaussians, mapped into the prior's unit cube."""
 
+import itertools
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,6 +11,7 @@ from g21dash.checks import Array
 
 LOG_PRECISION_LIMIT = 10.0  # a soft cap: an idle Gaussian would otherwise drift until float32 overflows
 _ANCHOR_LIMIT = 0.01  # of the prior's width
+_TAPERS = (1e-3, 0.3, 0.5, 0.75, 1, 1.5, 2, 3)  # the first changes nothing
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
 
@@ -26,11 +28,13 @@ class Targets:
     line : (inputs + 1, D) the regression.
     step : (D,) the scatter about it for anchored parameters, 0 for the others.
     widening : (D,) the factor on each width that calibrates the intervals on the validation set.
+    taper : (D,) how far that calibration draws in the tails of an anchored parameter; see `_tapered`.
     """
 
     line: Array
     step: Array
     widening: Array
+    taper: Array
 
     @classmethod
     def fit(cls, inputs: Array, unit: Array) -> "Targets":
@@ -41,7 +45,7 @@ class Targets:
         scatter = np.maximum(np.std(unit - regression.predict(inputs), axis=0), 1e-12)
         anchored = (scatter < _ANCHOR_LIMIT) & (len(inputs) > 10 * inputs.shape[1])
         line = np.vstack([regression.coef_.T, regression.intercept_])
-        return cls(line, np.where(anchored, scatter, 0.0), np.ones(unit.shape[1]))
+        return cls(line, np.where(anchored, scatter, 0.0), np.ones(len(scatter)), np.full(len(scatter), _TAPERS[0]))
 
     @property
     def anchored(self) -> np.ndarray:
@@ -56,6 +60,11 @@ class Targets:
 
     def decode(self, latent: Array, anchor: Array) -> Array:
         return np.where(self.anchored, np.clip(anchor + self.step * latent, 0, 1), ndtr(latent))
+
+
+def _tapered(sigmas: Array, taper: Array | float) -> Array:
+    """Draw in the tails, keeping one sigma where it is. The error of a0 follows the uniform T_e, so it has none."""
+    return np.arcsinh(taper * sigmas) / np.arcsinh(taper)
 
 
 def split_outputs(dimensions: int) -> list[int]:
@@ -101,6 +110,20 @@ class Posterior:
         blocks = (self._factor(slice(start, start + 128)) for start in range(0, len(self.centre), 128))
         return np.sqrt(np.concatenate([np.einsum("...ij,...ij->...i", block, block) for block in blocks]))
 
+    @cached_property
+    def _spread(self) -> Array:
+        """The whole mixture's standard deviations, shape (N, D)."""
+        return np.sqrt(np.sum(self.weight * (self.width**2 + (self.centre - self.middle[:, None]) ** 2), axis=1))
+
+    def _decode(self, latent: Array) -> Array:
+        """Points (N, count, D) of the mixture, on the unit scale."""
+        middle, spread = self.middle[:, None], self._spread[:, None]
+        tapered = middle + spread * _tapered((latent - middle) / spread, self.targets.taper)
+        return self.targets.decode(tapered, self.anchor[:, None])
+
+    def _sigmas(self, unit: Array) -> Array:
+        return (self.targets.encode(unit, self.anchor) - self.middle) / self._spread
+
     def mean(self) -> Array:
         # The mean of Φ(x) for Gaussian x is Φ(μ / sqrt(1 + σ²)).
         bounded = np.sum(self.weight * ndtr(self.centre / np.sqrt(1 + self.width**2)), axis=1)
@@ -109,7 +132,7 @@ class Posterior:
     def quadrature(self) -> list[tuple[Array, Array]]:
         """(weight, points) pairs, shapes (N, K, 1) and (N, K, D), that average a function of any one parameter."""
         return [
-            (share * self.weight, self.targets.decode(self.centre + node * self.width, self.anchor[:, None]))
+            (share * self.weight, self._decode(self.centre + node * self.width))
             for node, share in zip(_NODES, _WEIGHTS / _WEIGHTS.sum(), strict=True)
         ]
 
@@ -118,19 +141,23 @@ class Posterior:
 
     def rank(self, unit: Array) -> Array:
         """The posterior probability that each parameter is below `unit`. It is uniform if the posterior is right."""
-        return self._cdf(self.targets.encode(unit, self.anchor))
+        taper = self.targets.taper
+        untapered = np.sinh(np.clip(self._sigmas(unit) * np.arcsinh(taper), -50, 50)) / taper
+        return self._cdf(self.middle + self._spread * untapered)
 
-    def quantile(self, probability: float) -> Array:
-        """Marginal quantiles, by bisection inside the bracket that Chebyshev's inequality gives."""
-        middle = self.middle
-        spread = np.sqrt(np.sum(self.weight * (self.width**2 + (self.centre - middle[:, None]) ** 2), axis=1))
+    def _latent_quantile(self, probability: float) -> Array:
+        """By bisection, inside the bracket that Chebyshev's inequality gives."""
         odds = np.sqrt(probability / (1 - probability))
-        low, high = middle - spread / odds, middle + spread * odds
+        low, high = self.middle - self._spread / odds, self.middle + self._spread * odds
         for _ in range(9 + int(np.log2(odds + 1 / odds))):
             guess = (low + high) / 2
             below = self._cdf(guess) < probability
             low, high = np.where(below, guess, low), np.where(below, high, guess)
-        return self.targets.decode((low + high) / 2, self.anchor)
+        return (low + high) / 2
+
+    def quantile(self, probability: float) -> Array:
+        """Marginal quantiles, shape (N, D)."""
+        return self._decode(self._latent_quantile(probability)[:, None])[:, 0]
 
     def sample(self, count: int, rng: np.random.Generator) -> Array:
         """Joint draws, shape (N, count, D)."""
@@ -140,15 +167,17 @@ class Posterior:
             chosen = np.searchsorted(edges, rng.random(count))
             for k, factor in enumerate(self._factor(row)):
                 draws[chosen == k] = self.centre[row, k] + draws[chosen == k] @ factor.T
-        return self.targets.decode(latent, self.anchor[:, None])
+        return self._decode(latent)
 
     def calibrated(self, unit: Array) -> Targets:
-        """Targets whose widening best gives 68% and 95% coverage of the true values `unit`."""
-        latent = self.targets.encode(unit, self.anchor)
-        middle = self.middle
-        factors = np.geomspace(0.5, 2, 57)
-        errors = []
-        for factor in factors:
-            distance = np.abs(2 * self._cdf(middle + (latent - middle) / factor) - 1)
-            errors.append(sum((np.mean(distance < p, axis=0) - p) ** 2 / (p * (1 - p)) for p in (0.68, 0.95)))
-        return replace(self.targets, widening=self.targets.widening * factors[np.argmin(errors, axis=0)])
+        """Targets whose widening and taper best give 68% and 95% coverage of the true values `unit`."""
+        levels, truth = np.array([0.68, 0.95]), self._sigmas(unit)
+        tails = [[self._latent_quantile((1 + side * level) / 2) for level in levels] for side in (-1, 1)]
+        ends = (np.array(tails) - self.middle) / self._spread
+        tapers = np.where(self.targets.anchored, np.array(_TAPERS)[:, None], _TAPERS[0])
+        factors, errors = np.geomspace(0.5, 2, 57), []
+        for (low, high), factor in itertools.product([_tapered(ends, taper) for taper in tapers], factors):
+            held = np.mean((low < truth / factor) & (truth / factor < high), axis=1).T
+            errors.append(np.sum((held - levels) ** 2 / (levels * (1 - levels)), axis=1))
+        row, column = np.divmod(np.argmin(errors, axis=0), len(factors))
+        return replace(self.targets, widening=self.targets.widening * factors[column], taper=np.array(_TAPERS)[row])
