@@ -1,4 +1,4 @@
-"""The global 21-cm signal: a forward model, and ways back from a spectrum. Importing this loads no Panel or TensorFlow."""
+"""The global 21-cm signal: a forward model, and ways back from a spectrum. This loads no Panel or TensorFlow."""
 
 from g21dash.inference.config import TrainingConfig
 from g21dash.inference.empirical_fit import fit

@@ -1,5 +1,6 @@
 """Every model parameter, declared once. Sliders, priors, fit bounds, help texts and docs derive from these."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -50,6 +51,12 @@ class Parameter:
     def scale_label(self) -> str:
         """The label of the scale on which the parameter is drawn."""
         return f"log10 {self.label}" if self.log else self.label
+
+    @property
+    def tour(self) -> Range:
+        """The range that sweeps and animations cover: the prior, unless that is too narrow to see."""
+        wide = self.prior and np.ptp(self.to_scale(self.prior)) > 0.1 * np.ptp(self.to_scale(self.slider))
+        return self.prior if self.prior and wide else self.slider
 
     def check(self, value: Any) -> Array:
         return checks.numbers(self.name, value, *self.limits, self.unit)
@@ -108,36 +115,36 @@ TANH = (
     Parameter("J_z0", "<i>J</i><sub>z0</sub>", "z", "Lyα turn-on",
               "Redshift at which the first stars have raised the Lyman-α background half way.",
               18.54, (9.27, 27.81), (5.0, 38.0), _REDSHIFT),
-    Parameter("J_dz", "<i>J</i><sub>dz</sub>", "Δz", "Lyα duration",
+    Parameter("J_dz", "<i>J</i><sub>dz</sub>", "Δz", "Lyα width",
               "Width in redshift of the rise of the Lyman-α background.",
               3.31, (1.65, 4.96), (0.3, 10.0), _WIDTH),
     Parameter("T_z0", "<i>T</i><sub>z0</sub>", "z", "Heating",
               "Redshift at which X-rays have heated the gas by 500 K, half of the full step.",
               9.77, (4.89, 14.65), (1.0, 25.0), _REDSHIFT),
-    Parameter("T_dz", "<i>T</i><sub>dz</sub>", "Δz", "Heating duration",
+    Parameter("T_dz", "<i>T</i><sub>dz</sub>", "Δz", "Heating width",
               "Width in redshift of the heating step: a wider one starts to warm the gas earlier.",
               2.82, (1.41, 4.23), (0.3, 10.0), _WIDTH),
     Parameter("X_z0", "<i>X</i><sub>z0</sub>", "z", "Reionisation",
               "Redshift at which half of the hydrogen is ionised.",
               8.68, (4.34, 13.02), (1.0, 20.0), _REDSHIFT),
-    Parameter("X_dz", "<i>X</i><sub>dz</sub>", "Δz", "Reion. duration",
+    Parameter("X_dz", "<i>X</i><sub>dz</sub>", "Δz", "Reion. width",
               "Width in redshift of reionisation, which fades the signal away.",
               2.83, (1.42, 4.25), (0.3, 10.0), _WIDTH),
 )
 PHYSICAL = (
-    Parameter("fx_fxh", "<i>f</i><sub>X</sub><i>f</i><sub>Xh</sub>", "", "X-ray heating",
+    Parameter("fx_fxh", "<i>f</i><sub>X</sub><i>f</i><sub>Xh</sub>", "", "X-ray heat",
               "X-ray output per unit of star formation, times the share of it that heats the gas.",
               2.815, (0.0255, 7.98), (0.0, 16.0), (0.0, 1e4)),
     Parameter("f_star", "<i>f</i><sub>★</sub>", "", "Star formation",
               "Share of the gas in collapsed haloes that turns into stars.",
               10**-2.162, (0.003, 0.0099), (1e-4, 0.3), (1e-8, 1.0), log=True),
-    Parameter("f_esc", "<i>f</i><sub>esc</sub>", "", "Escape fraction",
+    Parameter("f_esc", "<i>f</i><sub>esc</sub>", "", "UV escape",
               "Share of ionising photons that leave their galaxy.",
               0.133, (0.06, 0.19), (0.0, 1.0), (0.0, 1.0)),
     Parameter("N_alpha", "<i>N</i><sub>α</sub>", "", "Lyα photons",
               "Photons between Lyman-α and the Lyman limit emitted per baryon in stars.",
               10**4.719, (9000.0, 800000.0), (100.0, 1e7), (1e-3, 1e10), log=True),
-    Parameter("f_R", "<i>f</i><sub>R</sub>", "", "Radio background",
+    Parameter("f_R", "<i>f</i><sub>R</sub>", "", "Radio excess",
               "Radio output of early galaxies, which brightens the backlight and so deepens the trough.",
               0.0, None, (0.0, 50000.0), (0.0, 1e8)),
 )
@@ -156,7 +163,7 @@ FOREGROUND = (
               0.02898, _within(0.02898, 0.01), (-0.5, 0.5), (-5.0, 5.0)),
 )
 IONOSPHERE = (
-    Parameter("TEC", "TEC", "TECU", "Electron content",
+    Parameter("TEC", "TEC", "TECU", "Electrons",
               "Column of free electrons overhead (1 TECU is 10¹⁶ per m²), which refracts and absorbs.",
               10.0, _within(10.0, 0.01), (0.0, 100.0), (0.0, 1000.0)),
     Parameter("T_e", "<i>T</i><sub>e</sub>", "K", "Electron temp.",
@@ -176,6 +183,17 @@ PARAMETERS = {p.name: p for p in (*TANH, *PHYSICAL, *FOREGROUND, *IONOSPHERE, HO
 
 def check_hours(hours: Any) -> float:
     return checks.number(HOURS.name, hours, *HOURS.limits, HOURS.unit)
+
+
+def parse_priors(text: str) -> dict[str, Any]:
+    """Prior ranges as people type them: "TEC=4:12, a3=fixed". A `ForwardModel` checks the names and the numbers."""
+    priors: dict[str, Any] = {}
+    for item in re.findall(r"[^,;\s]+", re.sub(r"\s*([=:])\s*", r"\1", text.replace("−", "-"))):
+        match = re.fullmatch(r"(\w+)=(?:(?i:fixed)|([^:]+):([^:]+))", item)
+        if not match:
+            raise ValueError(f"The prior {item[:40]!r} is not allowed: give NAME=LOW:HIGH or NAME=fixed")
+        priors[match[1]] = match[2] and (match[2], match[3])
+    return priors
 
 
 def table() -> str:

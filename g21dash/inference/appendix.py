@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 from scipy.optimize import least_squares
@@ -37,6 +38,7 @@ def _unconstrained(curve: Callable[[Values], Array], names: list[str], data: Arr
     return dict(zip(names, result.x.tolist(), strict=True))
 
 
+@lru_cache(8)
 def compare(case: str, seed: int = 0) -> tuple[Recovery, dict[str, Attempt]]:
     """Fit one noisy spectrum of case 1b (Table 10) or 1d (Table 11) in four ways."""
     network = Network.pretrained(checks.choice("case", case, TABLES))

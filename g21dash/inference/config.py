@@ -21,7 +21,12 @@ RATE_LIMITS = (1e-6, 100.0)
 MAX_LAYERS, MAX_WIDTH, MAX_CHANNELS = 8, 1024, 16_384
 MAX_RAW_VALUES = 40_000_000  # the paper's recipe keeps every channel of every spectrum in memory
 
-_PAPER_LAYERS = {"1a": ((16, 11), "elu"), "1": ((32, 16), "sigmoid"), "2a": ((12, 11), "elu"), "2": ((32, 16, 16), "elu")}
+_PAPER_LAYERS = {
+    "1a": ((16, 11), "elu"),
+    "1": ((32, 16), "sigmoid"),
+    "2a": ((12, 11), "elu"),
+    "2": ((32, 16, 16), "elu"),
+}
 
 
 def recipe_defaults(recipe: str, case: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A measured value and its interval."""
 
+import math
 from typing import NamedTuple
 
 
@@ -9,3 +10,14 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+    def rounded(self, value: float) -> str:
+        """`value` to the second digit of this interval's width."""
+        width = self.high - self.low
+        if not 1e-11 < width < math.inf or abs(value) > 1e9:
+            return f"{value:.5g}"
+        return f"{value:.{max(0, 1 - math.floor(math.log10(width)))}f}"
+
+    def __str__(self) -> str:
+        interval = f" ({self.rounded(self.low)} to {self.rounded(self.high)})"
+        return self.rounded(self.value) + interval * (self.high > self.low)

@@ -120,7 +120,9 @@ class Forecast:
         return np.inf if surplus(longest) > 0 else float(10 ** brentq(surplus, shortest, longest))
 
 
-def forecast(model: ForwardModel, hours: float = HOURS.fiducial, *, fixed: Collection[str] = (), **values: Any) -> Forecast:
+def forecast(
+    model: ForwardModel, hours: float = HOURS.fiducial, *, fixed: Collection[str] = (), **values: Any
+) -> Forecast:
     """Forecast the errors of one observation at `values`. Parameters named in `fixed` are taken as known."""
     hours, names = check_hours(hours), [p.name for p in model.inputs]
     known = {checks.choice("A fixed parameter", name, names) for name in ([fixed] if isinstance(fixed, str) else fixed)}

@@ -68,7 +68,9 @@ class Marginal:
 
     def _residual(self, signal_unit: Array) -> Array:
         model = self._likelihood.model
-        return self._rest - self._scale * model.evaluate(from_unit(model.signal_parameters, signal_unit), signal_only=True)
+        return self._rest - self._scale * model.evaluate(
+            from_unit(model.signal_parameters, signal_unit), signal_only=True
+        )
 
     def solve(self, signal_unit: Array) -> tuple[Array, Array]:
         """For signals (N, S): chi-square with the others' prior term (N,), and their best values (N, D - S)."""

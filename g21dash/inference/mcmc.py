@@ -2,7 +2,7 @@
 
 The walkers move in the signal's parameters only. The foreground and the ionosphere are integrated out: analytically
 under a Gaussian stand-in for their priors, times a Monte Carlo estimate of the correction to the true, bounded ones
-(which leaves the chain exact). The stored samples are then reweighted by the full likelihood, to undo the linearisation.
+(which leaves the chain exact). The samples are then reweighted by the full likelihood, to undo the linearisation.
 """
 
 import io
@@ -76,7 +76,7 @@ def check(likelihood: Likelihood) -> None:
 
 
 class _Target:
-    """The posterior in the walkers' coordinates: logs of the signal's parameters, in which its ridges are straightest."""
+    """The posterior in the walkers' coordinates: logs of the signal's parameters, which straighten its ridges."""
 
     def __init__(self, likelihood: Likelihood, best: Array, rng: np.random.Generator) -> None:
         self.free, self.marginal, self.rng = likelihood.model.signal_parameters, Marginal(likelihood, best), rng

@@ -168,7 +168,9 @@ def _ask_network(network: Network, likelihood: Likelihood) -> tuple[Answer | Non
         point = low = high = estimator.point(inputs)[0]
         seconds, note, draws = time.perf_counter() - started, "The paper's recipe gives no error bars.", point[None]
     if noisier >= _NOISE_TOLERANCE:
-        note = f"Not quoted: the spectrum is {noisier:.3g} times as noisy as those it learned from, so train one for it."
+        note = (
+            f"Not quoted: the spectrum is {noisier:.3g} times as noisy as those it learned from, so train one for it."
+        )
     elif noisier < 1 / _NOISE_TOLERANCE:
         note += " It learned from noisier spectra, so its intervals are wider than they need be."
     estimates, usable = _estimates(likelihood.model, point, low, high), config.is_tuned and noisier < _NOISE_TOLERANCE
@@ -185,9 +187,9 @@ def _least_squares_answer(likelihood: Likelihood, best: Array, seconds: float, o
     return Answer(_estimates(model, best, best - error, best + error), draws, bands, seconds, note)
 
 
-def recorded_hours(spectrum: Spectrum) -> float:
-    """The observing time that an export records, or else the paper's 1000 h."""
-    return check_hours(spectrum.settings.get("hours") or HOURS.fiducial)
+def recorded_hours(spectrum: Spectrum, otherwise: float = HOURS.fiducial) -> float:
+    """The observing time that an export records, or else `otherwise`."""
+    return check_hours(spectrum.settings.get("hours") or otherwise)
 
 
 def model_for(spectrum: Spectrum, case: str, **options: Any) -> ForwardModel:

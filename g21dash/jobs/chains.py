@@ -34,5 +34,12 @@ def problem(run: store.Run) -> tuple[Likelihood, Array, Array]:
     return Likelihood(model, spectrum(run).temperature_k, start["sigma_k"]), start["best"], start["guesses"]
 
 
+def belongs_to(run: store.Run, recovery: Recovery) -> bool:
+    """Whether a chain was run on this very spectrum, noise and model."""
+    theirs, ours = problem(run)[0], recovery.likelihood
+    same_data = np.array_equal(theirs.data_k, ours.data_k) and np.array_equal(theirs.sigma_k, ours.sigma_k)
+    return same_data and theirs.model.to_dict() == ours.model.to_dict()
+
+
 def result(run: store.Run) -> mcmc.Chain:
     return mcmc.Chain.from_bytes((run.folder / store.CHAIN).read_bytes())

@@ -23,3 +23,9 @@ def smooth_fit(freq_mhz: Array, temperature_k: Array) -> Array:
     """The cubic that best fits a positive spectrum. Radiometer noise is white in the logarithm."""
     design = basis(freq_mhz)
     return 10 ** (design @ np.linalg.lstsq(design, np.log10(temperature_k))[0])
+
+
+def unabsorbed(freq_mhz: Array, foreground_k: Array, signal_k: Array) -> Array:
+    """The part of a faint signal that `smooth_fit` leaves behind."""
+    design, ratio = basis(freq_mhz), signal_k / foreground_k
+    return foreground_k * (ratio - design @ np.linalg.lstsq(design, ratio)[0])

@@ -264,7 +264,9 @@ class ForwardModel:
         return noise.radiometer(temperature_k, self._width_mhz, check_hours(hours))
 
     def add_noise(self, temperature_k: Array, hours: float, seed: int | np.random.Generator | None) -> Array:
-        rng = np.random.default_rng(seed if seed is None or isinstance(seed, np.random.Generator) else checks.seed(seed))
+        rng = np.random.default_rng(
+            seed if seed is None or isinstance(seed, np.random.Generator) else checks.seed(seed)
+        )
         return temperature_k + self.noise(temperature_k, hours) * rng.standard_normal(temperature_k.shape)
 
     def observe(

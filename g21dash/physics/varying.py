@@ -36,7 +36,7 @@ class Weather:
 
     @property
     def hours(self) -> Array:
-        return STEP_HOURS * np.arange(len(self.tec))
+        return STEP_HOURS * np.arange(len(self.tec), dtype=float)
 
     @property
     def means(self) -> dict[str, float]:

@@ -1,0 +1,196 @@
+// Native, keyboard-operable inputs for a list of fields. The server parses and checks everything that is sent.
+const CHUNK = 3 * 2 ** 19
+
+function h(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties)
+  node.append(...children)
+  return node
+}
+
+// A number in the eight characters that its box holds.
+const short = (value) => [8, 7, 6, 5, 4, 3, 2].map((digits) => String(Number(value.toPrecision(digits)))).find((text) => text.length <= 8) ?? value.toExponential(2)
+
+function base64(blob) {
+  return new Promise((resolve, reject) => {
+    const reader = Object.assign(new FileReader(), {onload: () => resolve(reader.result.split(",").pop()), onerror: reject})
+    reader.readAsDataURL(blob)
+  })
+}
+
+export function render({model}) {
+  const root = h("div", {className: `controls ${model.look}`})
+  const warning = h("b"), help = h("span", {textContent: model.hint})
+  const hint = h("div", {className: "hint", hidden: !model.hint}, warning, help)
+  let rows = new Map(), playing = null
+
+  // One message is in flight at a time. A newer slider value replaces a waiting one, so a drag builds no queue.
+  const waiting = []
+  let sent = null
+  function send(message) {
+    const last = waiting.at(-1)
+    if (last?.dragging && last.name === message.name) waiting.pop()
+    waiting.push(message)
+    flush()
+  }
+  function flush() {
+    if (!sent && waiting.length) model.send_msg(sent = waiting.shift())
+  }
+  const busy = (name) => sent?.name === name || waiting.some((message) => message.name === name)
+
+  function typed(field, show = String) {
+    const input = h("input", {type: "text", id: field.name, name: field.name, placeholder: field.placeholder ?? ""})
+    let edited = false
+    input.oninput = () => edited = true
+    input.onchange = () => { edited = false; send({name: field.name, value: input.value}) }
+    return [input, (value) => { if (!edited) input.value = value === null ? "" : show(value) }]
+  }
+
+  const kinds = {
+    heading: (field) => [[field.label]],
+    button(field) {
+      const button = h("button", {textContent: field.label, disabled: !!field.disabled, className: field.primary ? "primary" : ""})
+      button.onclick = () => { if (!field.confirm || confirm(field.confirm)) send({name: field.name}) }
+      return [[button]]
+    },
+    toggle(field) {
+      const button = h("button", {textContent: field.label})
+      button.onclick = () => send({name: field.name, value: field.states[button.ariaPressed === "true" ? 0 : 1]})
+      return [[button], (value) => button.ariaPressed = value === field.states[1]]
+    },
+    checkbox(field) {
+      const input = h("input", {type: "checkbox", id: field.name, name: field.name})
+      input.onchange = () => send({name: field.name, value: input.checked})
+      return [[input, label(field)], (value) => input.checked = value]
+    },
+    select(field) {
+      const options = field.options.map(([value, text]) => h("option", {value, textContent: text}))
+      const select = h("select", {id: field.name, name: field.name, ariaLabel: field.label || field.help}, ...options)
+      select.onchange = () => {
+        if (!field.confirm || confirm(field.confirm)) send({name: field.name, value: select.value})
+        else select.value = field.shown
+      }
+      return [[...field.label ? [label(field)] : [], select], (value) => select.value = field.shown ?? value]
+    },
+    text(field) {
+      const [input, show] = typed(field)
+      input.ariaLabel = field.label || field.placeholder
+      return [[...field.label ? [label(field)] : [], input], show]
+    },
+    tabs(field, row) {
+      row.role = "tablist"
+      const buttons = field.options.map(([value, text]) => h("button", {role: "tab", value, textContent: text}))
+      buttons.forEach((button, i) => {
+        button.onclick = () => send({name: field.name, value: button.value})
+        button.onkeydown = ({key}) => buttons[i + {ArrowRight: 1, ArrowLeft: -1}[key]]?.focus()
+      })
+      return [buttons, (value) => buttons.forEach((button) => button.ariaSelected = button.value === value)]
+    },
+    chips(field) {
+      const buttons = field.options.map(([value, text]) => h("button", {value, textContent: text}))
+      for (const button of buttons) button.onclick = () => {
+        button.ariaPressed = button.ariaPressed !== "true"
+        send({name: field.name, value: buttons.filter((b) => b.ariaPressed === "true").map((b) => b.value)})
+      }
+      const show = (value) => buttons.forEach((button) => button.ariaPressed = value.includes(button.value))
+      return [[h("span", {textContent: field.label}), ...buttons], show]
+    },
+    file(field) {
+      const input = h("input", {type: "file", name: field.name})
+      input.onchange = async () => {
+        const [file] = input.files
+        if (!file) return
+        // A file over the limit sends one piece, so that the server's refusal comes at once.
+        const end = file.size > field.limit ? 1 : Math.max(file.size, 1)
+        for (let offset = 0; offset < end; offset += CHUNK) {
+          const data = await base64(file.slice(offset, offset + CHUNK))
+          send({name: field.name, file: file.name, size: file.size, offset, data: file.size ? data : ""})
+        }
+        input.value = ""
+      }
+      return [[h("label", {className: "button"}, field.label, input)]]
+    },
+    slider(field, row) {
+      const to = field.log ? Math.log10 : Number, from = field.log ? (x) => 10 ** x : Number
+      const [min, max] = field.range.map(to), step = 10 ** Math.floor(Math.log10((max - min) / 150))
+      const round = (x) => Math.min(Math.max(Number(from(x).toPrecision(field.log ? 3 : 6)), field.range[0]), field.range[1])
+      const range = h("input", {type: "range", min, max, step, ariaLabel: field.name, ariaDescription: field.help})
+      field.prior?.forEach((edge, i) => range.style.setProperty(i ? "--to" : "--from", (to(edge) - min) / (max - min)))
+      const [input, showText] = typed(field, short)
+      const show = (value) => {
+        range.value = to(value)
+        range.ariaValueText = `${value} ${field.unit}`
+        showText(value)
+        row.classList.toggle("outside", !!field.prior && (value < field.prior[0] || value > field.prior[1]))
+      }
+      const move = (position, dragging) => {
+        show(round(position))
+        send({name: field.name, value: round(position), dragging})
+      }
+      range.oninput = () => { playing?.(); move(range.value, true) }
+      range.onchange = () => move(range.value, false)
+      range.onpointerup = () => setTimeout(() => model.values.dragging && !busy(field.name) && range.onchange())
+
+      const play = h("button", {ariaLabel: `Play ${field.name}`, title: "Play", ariaPressed: false, hidden: !field.tour})
+      play.onclick = () => {
+        const again = play.ariaPressed !== "true"
+        playing?.()
+        if (!again) return
+        const [low, high] = field.tour.map(to), began = performance.now()
+        const phase = Math.acos(1 - 2 * Math.min(Math.max((range.value - low) / (high - low), 0), 1))
+        const timer = setInterval(() => {
+          const share = (1 - Math.cos(phase + (performance.now() - began) / 1300)) / 2
+          if (!sent && !document.hidden) move(step * Math.round((low + share * (high - low)) / step), true)
+        }, 50)
+        play.ariaPressed = true
+        playing = () => { clearInterval(timer); playing = null; play.ariaPressed = false; move(range.value, false) }
+      }
+      const name = label(field)
+      name.append(h("span", {className: "symbol", innerHTML: field.symbol}))
+      return [[name, range, input, h("span", {className: "unit", textContent: field.unit}), play], show]
+    },
+  }
+  const label = (field) => h("label", {htmlFor: field.name, textContent: field.label})
+
+  function build() {
+    const focused = root.getRootNode().activeElement, old = rows
+    rows = new Map(model.fields.map((field) => {
+      const key = JSON.stringify(field)
+      if (old.has(key)) return [key, old.get(key)]
+      const row = h("div", {className: `field ${field.kind === "button" ? "" : field.kind} ${field.css ?? ""}`, title: field.help ?? ""})
+      const [children, show] = kinds[field.kind](field, row)
+      const error = h("div", {className: "error", role: "alert"})
+      row.append(...children, error)
+      if (field.help) row.onpointerenter = () => help.textContent = field.help
+      if (field.help) row.addEventListener("focusin", row.onpointerenter)
+      return [key, {field, row, show, error}]
+    }))
+    const wanted = [...[...rows.values()].map(({row}) => row), hint]
+    for (const child of [...root.children]) if (!wanted.includes(child)) child.remove()
+    wanted.forEach((row, i) => { if (root.children[i] !== row) root.insertBefore(row, root.children[i] ?? null) })
+    if (focused && !focused.isConnected && focused.id) root.querySelector(`#${focused.id}`)?.focus()
+    if (!root.querySelector('.slider [aria-pressed="true"]')) playing?.()
+    update()
+  }
+
+  function update() {
+    const outside = []
+    for (const {field, row, show, error} of rows.values()) {
+      const problem = model.errors[field.name] ?? ""
+      if (error.textContent !== problem) {
+        error.textContent = problem
+        row.querySelector('input[type="text"]')?.setAttribute("aria-invalid", !!problem)
+      }
+      if (show && field.name in model.values && !busy(field.name) && !problem) show(model.values[field.name])
+      if (row.classList.contains("outside")) outside.push(field.name)
+    }
+    const text = outside.length ? `Outside the training range: ${outside.join(", ")}` : ""
+    if (warning.textContent !== text) warning.textContent = text
+  }
+
+  model.on("fields", build)
+  model.on(["values", "errors"], update)
+  model.on("heard", () => setTimeout(() => { sent = null; flush(); update() }))
+  model.on("remove", () => playing?.())
+  build()
+  return root
+}

@@ -1,0 +1,42 @@
+"""The `g21dash` command. Results go to standard output and progress to standard error; bad input exits with 2."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import NoReturn
+
+from g21dash.cli import fit, recover, reproduce, serve, simulate, train
+
+_COMMANDS = (serve, simulate, train, recover, fit, reproduce)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise ValueError(f"{message} (see {self.prog} --help)")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="g21dash", description="The global 21-cm signal: simulate it, and recover it.")
+    parser.add_argument("--version", action="version", version=version("g21dash"))
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in _COMMANDS:
+        command = commands.add_parser(
+            module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
+        )
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        args = _parser().parse_args(argv)
+        args.run(args)
+    except (ValueError, OSError) as error:
+        print(f"g21dash: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("g21dash: interrupted", file=sys.stderr)
+        return 130
+    return 0

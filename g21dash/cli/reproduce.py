@@ -1,0 +1,53 @@
+"""Run the paper's eight cases again, and write its tables beside ours. Repeat the command to resume it."""
+
+import os
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import joblib
+
+from g21dash import checks
+from g21dash.cli import options, output
+from g21dash.parameters import HOURS
+from g21dash.physics.forward import CASES
+from g21dash.reproduce import markdown, plan, reproduce
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--out", required=True, metavar="DIR")
+    parser.add_argument("--cases", nargs="+", default=list(CASES), type=str.lower, help="(default: all eight)")
+    parser.add_argument("--seeds", nargs="+", default=[0], help="the tables give the mean over these (default: 0)")
+    parser.add_argument("--hours", nargs="+", default=[HOURS.fiducial], type=float, help="a set of tables for each")
+    parser.add_argument("--tuned", action="store_true", help="also train the tuned recipe, a minute each time")
+    parser.add_argument("--jobs", default=min(joblib.cpu_count(), 4), help="processes, of about 1 GB each")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers have g21dash")
+    options.add_json(parser)
+
+
+@contextmanager
+def _workers(args: Namespace) -> Iterator[None]:
+    if not args.scheduler:
+        with joblib.parallel_config("loky", n_jobs=checks.whole("jobs", args.jobs, 1, 256), inner_max_num_threads=1):
+            yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ValueError('--scheduler needs Dask: install it with pip install "dask[distributed]"') from None
+    with Client(args.scheduler, timeout=10), joblib.parallel_config("dask", n_jobs=-1):
+        yield
+
+
+def run(args: Namespace) -> None:
+    tasks = plan(args.cases, args.seeds, args.hours, args.tuned)
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    with _workers(args), output.progress() as report:
+        board = reproduce(tasks, args.out, report)
+    if args.json:
+        output.as_json({"out": args.out, "entries": board.entries})
+        return
+    for hours in dict.fromkeys(args.hours):
+        summary = board.at(hours).summary()
+        print(f"{summary.title}, {hours:g} h\n\n{markdown(summary)}\n")
+    print(f"The tables and figures are in {args.out}")

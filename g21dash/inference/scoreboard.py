@@ -1,0 +1,95 @@
+"""Our scores beside the paper's, as tables. `g21dash reproduce` makes the entries."""
+
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from g21dash import paths
+from g21dash.inference import published
+from g21dash.physics.forward import CASES, ForwardModel
+
+VERSION = 1
+FILE = "scoreboard.json"
+METHODS = {
+    "covarying": "Paper's recipe, co-varying draws",
+    "independent": "Paper's recipe, independent draws",
+    "tuned": "Tuned recipe, default run",
+    "pretrained": "Pretrained, independent draws",
+    "limit": "Forecast limit",
+}
+_METRICS = {"r2": "R²", "rmse_scaled": "RMSE, min-max scale", "rmse_relative": "RMSE, relative", "mape": "MAPE (%)"}
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of names, then numbers; None where there is no value."""
+
+    name: str
+    title: str
+    header: list[str]
+    rows: list[list[Any]]
+
+
+@dataclass(frozen=True)
+class Scoreboard:
+    """Each entry has a case, a method, a seed, hours, and {metric: {parameter: value}} under "scores"."""
+
+    entries: Sequence[Mapping[str, Any]]
+
+    def to_json(self) -> bytes:
+        return json.dumps({"version": VERSION, "entries": self.entries}).encode()
+
+    @staticmethod
+    @cache
+    def bundled() -> "Scoreboard":
+        return Scoreboard(json.loads((paths.PRETRAINED / FILE).read_bytes())["entries"])
+
+    def at(self, hours: float) -> "Scoreboard":
+        return Scoreboard([entry for entry in self.entries if entry["hours"] == hours])
+
+    def _mean(self, case: str, method: str, metric: str, names: Iterable[str]) -> float | None:
+        """The mean over seeds and over `names`."""
+        found = [e["scores"].get(metric, {}) for e in self.entries if (e["case"], e["method"]) == (case, method)]
+        values = [scores[name] for name in names for scores in found if name in scores]
+        return float(np.mean(values)) if values else None
+
+    def _cases(self, wanted: Iterable[str]) -> list[str]:
+        return [case for case in wanted if any(entry["case"] == case for entry in self.entries)]
+
+    def _methods(self, metric: str) -> list[str]:
+        return [m for m in METHODS if any(e["method"] == m and metric in e["scores"] for e in self.entries)]
+
+    def summary(self) -> Table:
+        methods, rows = self._methods("r2"), []
+        for case in self._cases(CASES):
+            names = [p.name for p in ForwardModel.case(case).signal_parameters]
+            paper = float(np.mean([published.R2[case][name] for name in names]))
+            rows.append([case, paper, *(self._mean(case, method, "r2", names) for method in methods)])
+        header = ["Case", "Published", *(METHODS[method] for method in methods)]
+        return Table("summary", "Mean R² over the signal's parameters", header, rows)
+
+    def _table(self, number: int, cases: Iterable[str], paper: Mapping[str, Any], *metrics: str) -> Table:
+        ours = [(method, metric) for metric in metrics for method in self._methods(metric)]
+        rows = [
+            [case, name, value, *(self._mean(case, method, metric, [name]) for method, metric in ours)]
+            for case in self._cases(cases)
+            for name, value in paper[case].items()
+        ]
+        named = (METHODS[method] + f": {_METRICS[metric]}" * (len(metrics) > 1) for method, metric in ours)
+        title = f"Table {number}: {_METRICS[metrics[0]].partition(',')[0]}"
+        return Table(f"table-{number}", title, ["Case", "Parameter", "Published", *named], rows)
+
+    def tables(self) -> list[Table]:
+        """The paper's Tables 4 to 7 and 12."""
+        tanh, physical = ([case for case in CASES if case[0] == family] for family in "12")
+        return [
+            self._table(4, tanh, published.R2, "r2"),
+            self._table(5, tanh, published.RMSE, "rmse_scaled", "rmse_relative"),
+            self._table(6, physical, published.R2, "r2"),
+            self._table(7, physical, published.RMSE, "rmse_scaled", "rmse_relative"),
+            self._table(12, published.MAPE, published.MAPE, "mape"),
+        ]

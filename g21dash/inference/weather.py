@@ -1,0 +1,70 @@
+"""The paper's Section 7.9: what a network makes of a spectrum averaged over a changing ionosphere."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from g21dash.inference import fit, verdict
+from g21dash.inference.likelihood import Likelihood
+from g21dash.inference.network import Network
+from g21dash.parameters import Values, from_unit
+from g21dash.physics.varying import Weather
+
+PERCENTS = (0.5, 1.0, 2.0, 3.0, 5.0, 8.0, 15.0, 30.0)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A network's answer for one averaged spectrum.
+
+    Attributes
+    ----------
+    signal_error_mk : RMS error of the mean rebuilt signal.
+    seen : the doubts that the spectrum alone raises.
+    known : the doubts that come from knowing the true values and the series.
+    """
+
+    network: Network
+    truth: dict[str, float]
+    recovered: dict[str, float]
+    signal_error_mk: float
+    seen: list[str]
+    known: list[str]
+
+    @property
+    def doubts(self) -> list[str]:
+        return self.known + self.seen
+
+
+def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> Trial:
+    """Average the spectra at `values` over `weather`, add the network's own noise once, and ask the network."""
+    model, hours = network.model, network.config.hours
+    steady = {p.name: values.get(p.name, p.fiducial) for p in model.inputs}
+    data = model.add_noise(weather.average_spectrum(model, **steady), hours, seed)
+    truth = steady | weather.means | {"TEC_rms": float(weather.tec.std())}
+
+    known = [f"{p.name} is outside its training range" for p in model.parameters if not p.in_prior(truth[p.name])]
+    priors = {p.name: p.prior for p in model.parameters if p.prior}
+    if "TEC_rms" not in priors and np.ptp(weather.tec) > 1.01 * np.ptp(priors["TEC"]):
+        known.append("TEC varies by more than the whole range that the network was trained on")
+
+    inputs, (unfamiliar,) = network.estimator.inputs(data[None])
+    seen = [str(unfamiliar)] if unfamiliar else []
+    if not np.isfinite(inputs).all():
+        return Trial(network, truth, {}, np.nan, seen, known)
+    posterior = network.estimator.posterior(inputs)
+    point = posterior.mean()[0]
+    if not seen:
+        likelihood = Likelihood(model, data, model.noise(data, hours))
+        seen = verdict.model_doubts(likelihood, fit.refine(likelihood, point, evaluations=30))
+    draws = from_unit(model.parameters, posterior.sample(64, np.random.default_rng(seed))[0])
+    error = model.evaluate(draws, signal_only=True).mean(axis=0) - model.evaluate(steady, signal_only=True)
+    return Trial(
+        network, truth, from_unit(model.parameters, point), float(1e3 * np.sqrt(np.mean(error**2))), seen, known
+    )
+
+
+def sweep(network: Network, values: Values, seed: int = 0) -> list[Trial]:
+    """Trials for uniform fluctuations of each size in `PERCENTS`."""
+    weathers = (Weather.uniform(values["TEC"], values["T_e"], percent, seed) for percent in PERCENTS)
+    return [trial(network, weather, values, seed) for weather in weathers]

@@ -1,0 +1,213 @@
+"""The forward model's panels, after the paper's Figures 3 and 4."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from g21dash.checks import Array
+from g21dash.inference import dataset
+from g21dash.parameters import Values, from_unit
+from g21dash.physics import cosmology, foreground, ionosphere
+from g21dash.physics.forward import Components, ForwardModel
+from g21dash.plots.spec import FREQUENCY, Plot, Series, cycle
+
+_SPREAD_CURVES, _SPREAD_CHANNELS = 40, 160
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """One setting of the sliders, and all that follows from it."""
+
+    model: ForwardModel
+    values: Values
+    hours: float
+    seed: int = 0
+
+    @cached_property
+    def parts(self) -> Components:
+        return self.model.components(**self.values)
+
+    @cached_property
+    def observed(self) -> Array:
+        return self.model.observe(self.hours, self.seed, **self.values)
+
+    @cached_property
+    def leftover(self) -> Array:
+        """What a smooth foreground fit leaves of the noisy spectrum, in K."""
+        return self.observed - foreground.smooth_fit(self.model.freq_mhz, np.maximum(self.observed, 1e-3))
+
+    @property
+    def knee_mhz(self) -> float:
+        return float(ionosphere.knee_mhz(self.values.get("TEC", 0)))
+
+    @property
+    def trough(self) -> tuple[float, float] | None:
+        """Frequency in MHz and depth in mK of the deepest absorption dip inside the band."""
+        signal = self.parts.signal
+        dips = 1 + np.flatnonzero((signal[1:-1] < np.minimum(signal[:-2], 0)) & (signal[1:-1] <= signal[2:]))
+        if not dips.size:
+            return None
+        deepest = dips[signal[dips].argmin()]
+        return float(self.model.freq_mhz[deepest]), float(1e3 * signal[deepest])
+
+
+@lru_cache(16)
+def training_spread(model: ForwardModel) -> tuple[Array, Components]:
+    """Frequencies and components of a few spectra from the training set."""
+    coarse = replace(model, freq_mhz=np.geomspace(model.freq_mhz[0], model.freq_mhz[-1], _SPREAD_CHANNELS))
+    unit = dataset.draw(coarse, _SPREAD_CURVES, np.random.default_rng(0))
+    return coarse.freq_mhz, coarse.components(**from_unit(coarse.parameters, unit))
+
+
+def rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
+def temperature_text(kelvin: float) -> str:
+    return f"{1e3 * kelvin:.3g} mK" if abs(kelvin) < 0.9995 else f"{float(f'{kelvin:.3g}'):,g} K"
+
+
+@dataclass(frozen=True)
+class Panels:
+    """The panels of a scene, with pinned scenes and the training spread behind its curves."""
+
+    scene: Scene
+    pins: Sequence[tuple[str, Scene]] = ()
+    spread: bool = False
+
+    def all(self) -> list[Plot]:
+        """The panels that the case has something to show in."""
+        model = self.scene.model
+        shown = [
+            (self.signal, True),
+            (self.thermal, True),
+            (self.sky, model.has_foreground),
+            (self.refraction, model.has_refraction),
+            (self.excess, model.has_absorption),
+            (self.leftover, model.has_foreground),
+        ]
+        return [panel() for panel, wanted in shown if wanted]
+
+    def _behind(self, pick: Callable[[Components], Array], needs: str = "") -> list[Series]:
+        series = []
+        if self.spread:
+            freq, parts = training_spread(self.scene.model)
+            series.append(Series("Training set", "grey", pick(parts), freq, width=1, alpha=0.35))
+        return series + self._pinned(lambda pinned: pick(pinned.parts), needs)
+
+    def _pinned(self, pick: Callable[[Scene], Array], needs: str = "") -> list[Series]:
+        """A curve for each pin whose model has the property `needs`."""
+        return [
+            Series(label, cycle(i), pick(pinned), pinned.model.freq_mhz, dash="dashed", width=1.5)
+            for i, (label, pinned) in enumerate(self.pins)
+            if not needs or getattr(pinned.model, needs)
+        ]
+
+    def _plot(self, key: str, title: str, y_label: str, series: list[Series], **options: Any) -> Plot:
+        return Plot(key, title, FREQUENCY, y_label, series, self.scene.model.freq_mhz, **options)
+
+    def _through_ionosphere(self, key: str, title: str, y_label: str, series: list[Series], **options: Any) -> Plot:
+        return self._plot(key, title, y_label, series, invalid_below=self.scene.knee_mhz, **options)
+
+    def signal(self) -> Plot:
+        trough = self.scene.trough
+        where, depth = ([trough[0]], [trough[1]]) if trough else ([], [])
+        note = "No trough in this band"
+        if trough:
+            note = f"Trough: {trough[1]:.0f} mK at {trough[0]:.1f} MHz (z = {cosmology.redshift(trough[0]):.1f})"
+        series = [
+            *self._behind(lambda parts: 1e3 * parts.signal),
+            Series("Signal", "signal", 1e3 * self.scene.parts.signal, width=2.5),
+            Series("Trough", "ink", depth, where, kind="points", width=4, listed=False),
+        ]
+        return self._plot("signal", "21-cm signal", "Brightness (mK)", series, note=note, redshift_axis=True)
+
+    def thermal(self) -> Plot:
+        history = self.scene.parts.history
+        series = [
+            Series("Ionised", "grey", 0 * history.ionised, extra=history.ionised, kind="band", alpha=0.25, right=True),
+            *self._pinned(lambda pinned: pinned.parts.history.spin),
+            Series("Radio", "ink", history.radio, dash="dotted"),
+            Series("Gas", "gas", history.gas),
+            Series("Spin", "signal", history.spin, width=2.5),
+        ]
+        return self._plot(
+            "thermal",
+            "Thermal history",
+            "Temperature (K)",
+            series,
+            note="Spin below radio means absorption",
+            log_y=True,
+            redshift_axis=True,
+            right_label="Ionised fraction",
+        )
+
+    def sky(self) -> Plot:
+        parts = self.scene.parts
+        series = [
+            *self._behind(lambda other: other.antenna, "has_foreground"),
+            Series("Sky", "sky", parts.sky, width=3),
+        ]
+        if self.scene.model.has_refraction:
+            series.append(Series("Antenna", "antenna", parts.antenna, width=1.5))
+        peak = np.abs(parts.signal).argmax()
+        ratio = parts.foreground[peak] / max(abs(parts.signal[peak]), 1e-9)
+        note = f"Foreground: {float(f'{ratio:.2g}'):,.0f} × the peak signal"
+        positive = min(parts.sky.min(), parts.antenna.min()) > 0
+        return self._through_ionosphere("sky", "Sky and antenna", "Temperature (K)", series, note=note, log_y=positive)
+
+    def refraction(self) -> Plot:
+        series = [
+            *self._behind(lambda parts: parts.refraction, "has_refraction"),
+            Series("Refraction", "refraction", self.scene.parts.refraction, width=2.5),
+        ]
+        note = (
+            "Brightness conserved: no excess" if self.scene.model.conserve_brightness else "In the paper's convention"
+        )
+        return self._through_ionosphere("refraction", "Refraction excess", "Excess (K)", series, note=note)
+
+    def excess(self) -> Plot:
+        parts = self.scene.parts
+        series = [
+            *self._behind(lambda other: other.excess, "has_refraction"),
+            Series("Refraction", "refraction", parts.refraction),
+            Series("Absorption", "absorption", parts.absorption),
+            Series("Emission", "emission", parts.emission),
+            Series("Total", "excess", parts.excess, width=2.5),
+        ]
+        note = f"Antenna less sky: {temperature_text(parts.excess[0])} at {self.scene.model.freq_mhz[0]:.0f} MHz"
+        return self._through_ionosphere("excess", "Ionospheric excess", "Excess (K)", series, note=note)
+
+    def leftover(self) -> Plot:
+        scene = self.scene
+        noise = scene.model.noise(scene.parts.antenna, scene.hours)
+        share = foreground.unabsorbed(scene.model.freq_mhz, scene.parts.foreground, scene.parts.signal)
+        floor = 1e3 * noise.min() / 10  # keeps zero crossings from stretching the axis
+
+        def size(kelvin: Array) -> Array:
+            return np.maximum(1e3 * np.abs(kelvin), floor)
+
+        series = [
+            *self._pinned(lambda pinned: size(pinned.leftover), "has_foreground"),
+            Series("Residual", "antenna", size(scene.leftover), width=1.2),
+            Series("Signal's share", "signal", size(share)),
+            Series("Noise", "grey", 1e3 * noise, dash="dashed"),
+        ]
+        note = f"RMS {temperature_text(rms(scene.leftover))}; noise {temperature_text(rms(noise))}"
+        return self._through_ionosphere("leftover", "After a smooth fit", "Size (mK)", series, note=note, log_y=True)
+
+
+def with_ares(signal: Plot, scene: Scene, ares_k: Array | None) -> list[Plot]:
+    """The signal panel with ARES's curve over it, and their difference. None stands for an answer still to come."""
+    theirs = 1e3 * (np.full_like(scene.parts.signal, np.nan) if ares_k is None else ares_k)
+    gap = 1e3 * scene.parts.signal - theirs
+    note = "Waiting for ARES" if ares_k is None else f"At most {np.abs(gap).max():.2g} mK"
+    return [
+        replace(signal, series=[*signal.series, Series("ARES", "sky", theirs, dash="dashed")]),
+        Plot(
+            "ares", "Ours less ARES", FREQUENCY, "Difference (mK)", [Series("Difference", "sky", gap)], signal.x, note
+        ),
+    ]

@@ -1,0 +1,102 @@
+"""The ionosphere's own figures: the paper's Figures 1, 2 and 15 to 20."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from g21dash.checks import Array
+from g21dash.inference.weather import PERCENTS, Trial
+from g21dash.parameters import PARAMETERS, Values
+from g21dash.physics import ionosphere
+from g21dash.physics.forward import ForwardModel
+from g21dash.physics.varying import Weather
+from g21dash.plots.explore import temperature_text
+from g21dash.plots.spec import FREQUENCY, Plot, Series, cycle, vertical
+
+_COLOURS = {"TEC": "excess", "T_e": "emission"}
+
+
+def layers(freq: Array, tec: float, t_e: float) -> list[Plot]:
+    """Deviation, field of view, attenuation and emission."""
+
+    def plot(key: str, title: str, y_label: str, *series: Series) -> Plot:
+        return Plot(key, title, FREQUENCY, y_label, series, freq, invalid_below=float(ionosphere.knee_mhz(tec)))
+
+    absorbed = ionosphere.absorbed_fraction(freq, tec)
+    bending = (
+        Series(f"{elevation}° up", "refraction", 60 * np.degrees(ionosphere.deviation(freq, tec, elevation)), dash=dash)
+        for elevation, dash in ((0, "solid"), (10, "dashed"), (30, "dotted"))
+    )
+    growth = Series("Visible sky", "refraction", 100 * ionosphere.field_of_view_growth(freq, tec))
+    loss = Series("Over the beam", "absorption", 10 * np.log10(1 - absorbed))
+    return [
+        plot("deviation", "Deviation angle", "Deviation (arcmin)", *bending),
+        plot("field", "Field of view", "Increase (%)", growth),
+        plot("attenuation", "Attenuation", "Attenuation (dB)", loss),
+        plot("emission", "Thermal emission", "Emission (K)", Series("D layer", "emission", absorbed * t_e)),
+    ]
+
+
+def _series(weather: Weather, name: str) -> Array:
+    return weather.tec if name == "TEC" else weather.t_e
+
+
+def time_series(weather: Weather, name: str) -> Plot:
+    values = _series(weather, name)
+    series = [
+        Series("Every 15 minutes", _COLOURS[name], values, width=0.5 if len(values) > 1000 else 2),
+        Series("Mean", "ink", np.full_like(values, values.mean()), dash="dashed"),
+    ]
+    return Plot("series", f"{name} in time", "Time (h)", PARAMETERS[name].label, series, weather.hours)
+
+
+def histogram(weather: Weather, name: str, trials: Mapping[str, Trial]) -> Plot:
+    """The values of a series, with its true mean and the means that trusted networks recover."""
+    values = _series(weather, name)
+    counts, edges = np.histogram(values, 30, (values.min() - 1e-6, values.max() + 1e-6) if np.ptp(values) else None)
+    heights, top = np.repeat(counts, 2).astype(float), 1.15 * counts.max()
+    series = [
+        Series("Steps", _COLOURS[name], 0 * heights, np.repeat(edges, 2)[1:-1], heights, kind="band", alpha=0.4),
+        vertical("True mean", "ink", values.mean(), top, "solid"),
+    ]
+    for i, (label, trial) in enumerate(trials.items()):
+        if not trial.doubts:
+            series.append(vertical(label, cycle(i), trial.recovered[name], top))
+    return Plot("histogram", f"Histogram of {name}", PARAMETERS[name].label, "Steps (count)", series)
+
+
+def averaging(model: ForwardModel, weather: Weather, values: Values, hours: float) -> Plot:
+    """How far the mean of the spectra is from the spectrum of the mean."""
+    own = {p.name: values[p.name] for p in model.inputs if p.name in values}
+    steady = model.spectrum(**own | weather.means)
+    gap = np.abs(weather.average_spectrum(model, **own) - steady)
+    series = [
+        Series("Difference", "excess", np.maximum(1e3 * gap, 1e-4), width=2.5),
+        Series(f"Noise in {hours:g} h", "grey", 1e3 * model.noise(steady, hours), dash="dashed"),
+    ]
+    note = f"{temperature_text(gap[0])} at {model.freq_mhz[0]:.1f} MHz"
+    return Plot(
+        "averaging", "Average less mean-TEC spectrum", FREQUENCY, "Size (mK)", series, model.freq_mhz, note, log_y=True
+    )
+
+
+def breakdown(sweeps: Mapping[str, list[Trial]]) -> Plot:
+    """The error of the rebuilt signal against the size of the fluctuations, for each network."""
+    series, flagged = [], []
+    for i, (label, trials) in enumerate(sweeps.items()):
+        errors = [trial.signal_error_mk for trial in trials]
+        series.append(Series(label, cycle(i), errors))
+        flagged += [(percent, error) for percent, error, t in zip(PERCENTS, errors, trials, strict=True) if t.seen]
+    x, y = np.reshape(flagged, (-1, 2)).T
+    series.append(Series("Flagged from the spectrum alone", "ink", y, x, kind="points", width=4))
+    return Plot(
+        "breakdown",
+        "Where a network stops working",
+        "Fluctuation (± %)",
+        "Signal error (mK RMS)",
+        series,
+        np.array(PERCENTS),
+        log_x=True,
+        log_y=True,
+        x_limits=(0.4, 40),
+    )

@@ -1,0 +1,121 @@
+"""Plots as HoloViews objects, and from those as figures for print."""
+
+import io
+import threading
+from collections.abc import Sequence
+from typing import Any
+
+import holoviews as hv
+import matplotlib
+import numpy as np
+from holoviews.plotting.mpl import MPLRenderer
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from g21dash.plots.spec import DIVERGING, REDSHIFT_TICKS, Plot, Series, colour
+
+_STYLE: Any = {
+    "font.family": "serif",
+    "font.size": 9,
+    "mathtext.fontset": "dejavuserif",
+    "pdf.fonttype": 42,
+    "xtick.direction": "in",
+    "ytick.direction": "in",
+    "axes.formatter.useoffset": False,
+}
+_LOCK = threading.Lock()  # Matplotlib's settings and HoloViews' options are global
+
+
+def element(plot: Plot, series: Series) -> Any:
+    """One series as an unstyled HoloViews element."""
+    x, y = plot.path(series)
+    match series.kind:
+        case "band":
+            return hv.Area((x, y, series.extra), vdims=["y", "high"])
+        case "points":
+            return hv.Scatter((x, y))
+        case "bars":
+            return hv.Rectangles((0 * x, y - 0.35, x, y + 0.35))
+        case "cells":
+            return hv.Rectangles((x - 0.5, y - 0.5, x + 0.5, y + 0.5, series.extra), vdims="value")
+        case "text":
+            return hv.Labels((x, y, [_literal(text) for text in series.extra]))
+    return hv.Curve((x, y))
+
+
+def _literal(text: str) -> str:
+    return text.replace("$", r"\$")
+
+
+def _styled(plot: Plot, series: Series) -> Any:
+    ink = colour(series.colour)
+    styles: dict[str, dict[str, Any]] = {
+        "line": {"color": ink, "linewidth": 0.65 * series.width, "linestyle": series.dash},
+        "points": {"color": ink, "s": 2 * series.width**2, "linewidth": 0},
+        "band": {"facecolor": ink, "linewidth": 0},
+        "bars": {"facecolor": ink, "linewidth": 0},
+        "cells": {"color": "value", "cmap": list(DIVERGING), "clim": (-1, 1), "linewidth": 0},
+        "text": {"color": ink, "size": 8, "horizontalalignment": "left", "verticalalignment": "center"},
+    }
+    return element(plot, series).opts(backend="matplotlib", alpha=series.alpha, **styles[series.kind])
+
+
+def _draw(plot: Plot, axes: Any) -> None:
+    right = axes.twinx() if plot.right_label else None
+    for series in plot.series:
+        if np.size(series.y):
+            target = right if series.right else axes
+            MPLRenderer.get_plot(_styled(plot, series), fig=axes.figure, axis=target, aspect=None)
+    if right:
+        right.set(ylim=(0, 1.02), ylabel=plot.right_label, xlabel="", title="")
+    axes.set(xscale="log" if plot.log_x else "linear", yscale="log" if plot.log_y else "linear")
+    for axis, ticks in ((axes.xaxis, plot.x_ticks), (axes.yaxis, plot.y_ticks)):
+        if ticks:
+            axis.set_ticks(list(ticks), list(ticks.values()))
+    if plot.x_ticks:
+        axes.tick_params(axis="x", labelrotation=60)
+    if plot.redshift_axis:
+        top = axes.secondary_xaxis("top")
+        top.set_ticks(list(REDSHIFT_TICKS), list(REDSHIFT_TICKS.values()))
+        top.set_xlabel("Redshift")
+    if plot.invalid_below > plot.x_extent()[0]:
+        axes.axvspan(0, plot.invalid_below, color="0.88", zorder=0)
+    axes.set(xlim=plot.x_extent(), ylim=plot.y_extent(), xlabel=plot.x_label, ylabel=plot.y_label, aspect="auto")
+    axes.set_title(_literal(plot.title), fontsize=10)
+    listed = [series for series in plot.series if series.listed]
+    if len(listed) > 1:
+        labels = [_literal(series.label) for series in listed]
+        axes.legend(
+            list(map(_swatch, listed)),
+            labels,
+            frameon=False,
+            loc="upper left",
+            bbox_to_anchor=(1.02 + 0.14 * bool(right), 1),
+        )
+
+
+def _swatch(series: Series) -> Any:
+    ink = colour(series.colour)
+    if series.kind == "points":
+        return Line2D([], [], color=ink, marker="o", markersize=4, linestyle="")
+    if series.kind == "line":
+        return Line2D([], [], color=ink, ls=series.dash)
+    return Patch(color=ink, alpha=series.alpha, linewidth=0)
+
+
+def figure(
+    plots: Sequence[Plot], file_format: str, title: str = "", columns: int = 1, size: tuple[float, float] = (7.0, 4.0)
+) -> bytes:
+    """A "pdf", "svg" or "png" file of the plots in a grid. `size` is one panel's, in inches."""
+    rows = -(-len(plots) // columns)
+    with _LOCK, matplotlib.rc_context(_STYLE):
+        canvas = Figure()
+        for index, plot in enumerate(plots, 1):
+            _draw(plot, canvas.add_subplot(rows, columns, index))
+        canvas.set_size_inches(size[0] * columns, size[1] * rows)
+        canvas.set_layout_engine("constrained")
+        canvas.suptitle(title)
+        buffer = io.BytesIO()
+        canvas.savefig(buffer, format=file_format, dpi=150)
+    return buffer.getvalue()

@@ -1,0 +1,83 @@
+"""How a network learned, and how it did."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from g21dash.inference.metrics import LEVELS
+from g21dash.inference.network import Network
+from g21dash.plots.spec import Plot, Series, cycle
+
+
+def predicted_against_true(network: Network) -> list[Plot]:
+    """One scatter plot for each parameter, and for each product that a physical spectrum fixes."""
+    labels = {p.name: p.scale_label for p in network.model.parameters}
+    plots = []
+    for (name, r2), columns in zip(network.scores.r2.items(), np.moveaxis(network.examples, -1, 0), strict=True):
+        truth, guess, low, high = columns
+        ends = [truth.min(), truth.max()]
+        series = [
+            Series("1:1", "ink", ends, ends, width=1.2, listed=False),
+            Series("Test spectra", "Network", guess, truth, kind="points", width=2, alpha=0.7, listed=False),
+        ]
+        if network.config.is_tuned:
+            bars = np.column_stack([low, high])
+            series.insert(0, Series("68%", "Network", bars, truth[:, None], width=0.8, alpha=0.2, listed=False))
+        label = labels.get(name, f"log10 {name}")
+        note = f"R² = {r2:.3f}" + " (co-varying draws)" * network.config.is_covarying
+        plots.append(Plot("scatter", name, f"True {label}", "Predicted (same unit)", series, note=note))
+    return plots
+
+
+def losses(histories: Mapping[str, Any]) -> Plot:
+    """Training and validation loss for each run, given as (epochs, 2)."""
+    series = []
+    for i, (label, history) in enumerate(histories.items()):
+        trained, validated = np.reshape(history, (-1, 2)).T
+        epochs, alone = np.arange(1, len(trained) + 1), len(histories) == 1
+        series += [
+            Series("Training" if alone else label, cycle(i + 6), trained, epochs),
+            Series(
+                "Validation" if alone else f"{label}, validation",
+                cycle(i + 6),
+                validated,
+                epochs,
+                dash="dashed",
+                listed=alone,
+            ),
+        ]
+    values = np.concatenate([s.y for s in series])
+    return Plot(
+        "loss",
+        "Loss",
+        "Epoch (count)",
+        "Loss (dimensionless)",
+        series,
+        note="Solid: training. Dashed: validation." * (len(histories) > 1),
+        log_x=max(len(s.y) for s in series) > 200,
+        log_y=0 < 30 * values.min(initial=np.inf) < values.max(initial=0),
+    )
+
+
+def calibration(network: Network) -> Plot:
+    levels, coverage = 100 * np.array(LEVELS), 100 * np.array(list(network.scores.coverage.values()))
+    series = [
+        Series("Honest", "ink", [0, 100], [0, 100], dash="dashed", width=1.2),
+        Series("Each parameter", "Network", coverage, levels, width=1.5, alpha=0.7),
+    ]
+    ranges = [
+        f"{p:.0%} intervals hold {np.min(c):.0f}–{np.max(c):.0f}%"
+        for p in (0.68, 0.95)
+        for c in [coverage[:, LEVELS.index(p)]]
+    ]
+    return Plot(
+        "calibration",
+        "Calibration",
+        "Stated interval (%)",
+        "Holds the truth (%)",
+        series,
+        note="; ".join(ranges),
+        x_limits=(0, 100),
+        y_limits=(0, 100),
+    )

@@ -1,0 +1,118 @@
+"""A recovery, an empirical fit or Appendix A as words, plots and files."""
+
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from g21dash.inference import appendix
+from g21dash.inference.empirical_fit import EmpiricalFit
+from g21dash.inference.recovery import Recovery
+from g21dash.parameters import from_unit
+from g21dash.plots import recover as plots
+from g21dash.plots.spec import Plot, csv_bytes
+from g21dash.ui import markup
+from g21dash.ui.markup import Markup, number
+
+
+@dataclass(frozen=True)
+class Shown:
+    """All that the Recover tab shows of one answer. `files` are {name: how to make it}."""
+
+    verdict: Markup
+    plots: list[Plot] = field(default_factory=list)
+    table: str = ""
+    corners: Mapping[str, Plot] = field(default_factory=dict)
+    files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
+    recovery: Recovery | None = None
+
+
+def _verdict(result: Recovery | EmpiricalFit) -> Markup:
+    tone, heading = ("good", "Trusted.") if result.trusted else ("bad", "Not trusted.")
+    return markup.message(tone, heading, result.reason)
+
+
+def _guarded(trusted: bool, header: list[str], rows: list[list[str]], *after: Markup) -> Markup:
+    table = markup.join(markup.table(header, rows, css="" if trusted else "doubted"), *after)
+    return table if trusted else markup.folded("Best-fit numbers, which are not a measurement", table)
+
+
+def _files(
+    result: Recovery | EmpiricalFit, methods: Mapping[str, Mapping[str, tuple]]
+) -> dict[str, Callable[[], bytes]]:
+    rows = [(m, name, *values, result.trusted) for m, found in methods.items() for name, values in found.items()]
+    return {
+        "result.json": lambda: json.dumps(result.to_dict(), indent=1).encode(),
+        "parameters.csv": lambda: csv_bytes([("method", "parameter", "value", "low", "high", "trusted"), *rows]),
+        "spectrum.csv": lambda: result.spectrum.to_bytes(".csv"),
+    }
+
+
+def _seconds(seconds: float) -> str:
+    return f"{seconds:.1f} s" if seconds >= 1 else f"{1e3 * seconds:.0f} ms"
+
+
+def of_recovery(recovery: Recovery) -> Shown:
+    model, answers, truth = recovery.model, recovery.answers, recovery.truth
+    header = ["", *["Truth"] * bool(truth), *(f"{method}, {_seconds(a.seconds)}" for method, a in answers.items())]
+    rows = []
+    for p in model.parameters:
+        known = [recovery.parameters[p.name].rounded(truth[p.name])] if truth else []
+        found = (str(a.parameters[p.name]) if a.usable else f"[{a.parameters[p.name]}]" for a in answers.values())
+        rows.append([p.label, *(cell.replace("-", "−") for cell in (*known, *found))])
+    notes = [f"{method}: {a.note}" + " Its values are in brackets." * (not a.usable) for method, a in answers.items()]
+    noise = markup.paragraph(f"Intervals hold 68%. {recovery.method} is the method to quote.", css="soft")
+
+    def draws() -> bytes:
+        values = from_unit(model.parameters, answers[recovery.method].draws)
+        return csv_bytes(
+            [
+                [*values, "trusted"],
+                *zip(
+                    *(v.tolist() for v in values.values()),
+                    [recovery.trusted] * len(answers[recovery.method].draws),
+                    strict=True,
+                ),
+            ]
+        )
+
+    count = len(model.signal_parameters)
+    groups = {"signal": model.parameters[:count], "rest": model.parameters[count:]}
+    return Shown(
+        _verdict(recovery),
+        [plots.rebuilt_signal(recovery), plots.signal_error(recovery), plots.residual(recovery)],
+        _guarded(recovery.trusted, header, rows, noise, markup.bullets(notes)),
+        {name: plots.corner(recovery, group) for name, group in groups.items() if group},
+        _files(recovery, {method: a.parameters for method, a in answers.items()}) | {"draws.csv": draws},
+        recovery,
+    )
+
+
+def of_fit(result: EmpiricalFit) -> Shown:
+    rows = [[name, str(found).replace("-", "−"), result.units[name]] for name, found in result.parameters.items()]
+    figures = f"{result.channels:,} channels, fitted in {_seconds(result.seconds)}. Intervals are formal, and hold 68%."
+    table = _guarded(result.trusted, ["", "Value", "Unit"], rows, markup.paragraph(figures, css="soft"))
+    return Shown(_verdict(result), plots.empirical(result), table, files=_files(result, {"fit": result.parameters}))
+
+
+def of_appendix(case: str, seed: int) -> Shown:
+    recovery, attempts = appendix.compare(case, seed)
+    rows = [
+        [
+            p.label,
+            *(number(values[p.name], ".6g") for values in (recovery.truth, *(a.values for a in attempts.values()))),
+        ]
+        for p in recovery.model.parameters
+    ]
+    rows.append(["Signal error (mK RMS)", "", *(number(a.error_mk, ".3g") for a in attempts.values())])
+    rows.append(["Run time", "", *(_seconds(a.seconds) for a in attempts.values())])
+    header = ["", "Truth", *attempts]
+    words = (
+        f"One noisy spectrum of case {case}, fitted in four ways. The first two start from all ones with no bounds or "
+        "weights; the last is weighted by the noise, bounded by the priors, and starts from the network's answer."
+    )
+    return Shown(
+        markup.message("plain", f"The paper's Appendix A, Table {appendix.TABLES[case]}.", words),
+        plots.appendix(recovery, attempts),
+        markup.table(header, rows),
+        files={"spectrum.csv": lambda: recovery.spectrum.to_bytes(".csv")},
+    )

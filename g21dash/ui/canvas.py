@@ -1,0 +1,250 @@
+"""A Bokeh plot that follows a `Plot`. It is drawn once; after that only the columns that changed are sent."""
+
+from typing import Any
+
+import numpy as np
+from bokeh import models
+
+from g21dash.parameters import Range
+from g21dash.plots.spec import DIVERGING, REDSHIFT_TICKS, Plot, Series, colour
+from g21dash.ui.controls import asset
+
+_FONT = "system-ui, -apple-system, Segoe UI, Roboto, Liberation Sans, sans-serif"
+_PAPER = {False: ("#ffffff", "#e8ecf1", "#566373"), True: ("#19222d", "#283441", "#b4c0cd")}  # card, grid, text
+_DASHES = {"solid": [], "dashed": [6, 4], "dotted": [2, 3]}
+_LOG_TICKS = asset("log-ticks.js")
+_EXACT = 1e-4  # a span narrower than this share of its values needs float64
+
+
+def set_range(axis: models.Range1d, limits: Range, force: bool = False) -> None:
+    """Move the range that Reset returns to, and the view with it unless the visitor has zoomed."""
+    if force or limits != (axis.reset_start, axis.reset_end):
+        if force or axis.reset_start is None or (axis.start, axis.end) == (axis.reset_start, axis.reset_end):
+            axis.update(start=limits[0], end=limits[1])
+        axis.update(reset_start=limits[0], reset_end=limits[1])
+
+
+def _steady(axis: models.Range1d, wanted: Range, log: bool) -> Range:
+    """Keep the limits while the curves fit them and fill half of them, so that the curve moves and not the axis."""
+    scale: Any = np.log10 if log else np.asarray
+    now, new = scale([axis.reset_start, axis.reset_end]), scale(wanted)
+    slack = 0.05 * np.ptp(new)
+    if now[0] <= new[0] + slack and now[1] >= new[1] - slack and np.ptp(new) > 0.5 * np.ptp(now):
+        return axis.reset_start, axis.reset_end
+    roomy = new + np.array([-1, 1]) * 0.08 * np.ptp(new)
+    return tuple((10**roomy if log else roomy).tolist())
+
+
+def _compact(values: Any) -> Any:
+    """Half the bytes, wherever float32 is too fine to see."""
+    array = np.asarray(values)
+    if array.dtype.kind not in "fi":
+        return list(values)
+    finite = array[np.isfinite(array)]
+    size = np.abs(finite).max(initial=0)
+    return array.astype(float if size > 1e30 or (size and np.ptp(finite) < _EXACT * size) else "float32")
+
+
+def _axis(log: bool) -> Any:
+    if log:
+        return models.LogAxis(ticker=models.CustomJSTicker(major_code=_LOG_TICKS))
+    return models.LinearAxis(ticker=models.BasicTicker(desired_num_ticks=5))
+
+
+def shape(plot: Plot) -> tuple[Any, ...]:
+    """What a canvas cannot change once it is drawn."""
+    return plot.log_x, plot.log_y, plot.redshift_axis, plot.right_label, bool(plot.x_ticks), bool(plot.y_ticks)
+
+
+class Canvas:
+    """Built from Bokeh's bare models, which takes a third of the time of `figure`. `x_range` links several."""
+
+    def __init__(self, plot: Plot, x_range: models.Range1d | None = None) -> None:
+        self.shape, self._linked = shape(plot), x_range is not None
+        self._hover = models.HoverTool(line_policy="nearest")
+        zoom = models.BoxZoomTool()
+        self.figure = figure = models.Plot(
+            x_range=x_range or models.Range1d(),
+            y_range=models.Range1d(),
+            x_scale=models.LogScale() if plot.log_x else models.LinearScale(),
+            y_scale=models.LogScale() if plot.log_y else models.LinearScale(),
+            title=None,
+            toolbar=models.Toolbar(
+                tools=[zoom, models.PanTool(), models.ResetTool(), self._hover],
+                logo=None,
+                autohide=True,
+                active_drag=zoom,
+            ),
+            toolbar_location="right",
+            toolbar_inner=True,
+            sizing_mode="stretch_both",
+            border_fill_color=None,
+            background_fill_color=None,
+            min_border_right=12,
+        )
+        self._x, self._y = _axis(plot.log_x), _axis(plot.log_y)
+        self._axes, self._grids = (
+            [self._x, self._y],
+            [models.Grid(axis=a, dimension=i) for i, a in enumerate((self._x, self._y))],
+        )
+        self._shade = models.BoxAnnotation(fill_color="#8a94a0", fill_alpha=0.25, line_color=None, visible=False)
+        figure.update(below=[self._x], left=[self._y], center=[*self._grids, self._shade])
+        if plot.redshift_axis:
+            ticker = models.FixedTicker(ticks=list(REDSHIFT_TICKS))
+            figure.above = [
+                models.LinearAxis(ticker=ticker, major_label_overrides=REDSHIFT_TICKS, axis_label="Redshift")
+            ]
+        if plot.right_label:
+            figure.extra_y_ranges = {"right": models.Range1d(0, 1.02)}
+            figure.extra_y_scales = {"right": models.LinearScale()}
+            figure.right = [models.LinearAxis(y_range_name="right", axis_label=plot.right_label)]
+        self._axes += [*figure.above, *figure.right]
+        self._look: Any = None
+        self._labels: Any = None
+        self._styles: Any = None
+        self._sources: list[models.ColumnDataSource] = []
+
+    def show(self, plot: Plot, dark: bool, large: bool) -> None:
+        if (dark, large) != self._look:
+            self._restyle(dark, large)
+        labels = (plot.title, plot.x_label, plot.y_label, plot.x_ticks, plot.y_ticks)
+        if renamed := labels != self._labels:
+            self._relabel(plot)
+        tables, styles = self._tables(plot), [dark, large, labels, *(s.style for s in plot.series)]
+        if styles != self._styles:
+            self._redraw(plot, tables, dark, large)
+        else:
+            for source, table in zip(self._sources, tables, strict=True):
+                self._refill(source, table)
+        self._look, self._labels, self._styles = (dark, large), labels, styles
+
+        set_range(self.figure.x_range, plot.x_extent(), force=renamed and not self._linked)
+        exact = renamed or plot.y_limits
+        limits = plot.y_extent() if exact else _steady(self.figure.y_range, plot.y_extent(), plot.log_y)
+        set_range(self.figure.y_range, limits, force=renamed)
+        shaded = plot.invalid_below > plot.x_extent()[0] > 0
+        if shaded or self._shade.visible:
+            self._shade.update(visible=shaded, right=plot.invalid_below)
+
+    def _restyle(self, dark: bool, large: bool) -> None:
+        _, grid, text = _PAPER[dark]
+        size = "17px" if large else "12px"
+        for axis in self._axes:
+            axis.update(
+                axis_line_color=grid,
+                major_tick_line_color=text,
+                major_tick_in=0,
+                major_tick_out=4,
+                minor_tick_line_color=None,
+                major_label_text_color=text,
+                major_label_text_font=_FONT,
+                major_label_text_font_size="15px" if large else "11px",
+                axis_label_text_color=text,
+                axis_label_text_font=_FONT,
+                axis_label_text_font_size=size,
+                axis_label_text_font_style="normal",
+                axis_label_standoff=2,
+            )
+        for lines in self._grids:
+            lines.grid_line_color = grid
+        self.figure.outline_line_color = grid
+
+    def _relabel(self, plot: Plot) -> None:
+        self._x.axis_label, self._y.axis_label = plot.x_label, plot.y_label
+        for axis, grid, ticks in zip((self._x, self._y), self._grids, (plot.x_ticks, plot.y_ticks), strict=True):
+            if ticks:
+                axis.update(ticker=models.FixedTicker(ticks=list(ticks)), major_label_overrides=dict(ticks))
+                grid.visible = False
+        if plot.x_ticks:
+            self._x.major_label_orientation = 1.2
+
+    @staticmethod
+    def _tables(plot: Plot) -> list[dict[str, Any]]:
+        """The columns of the source that series on the plot's own x share, then of one source for each other."""
+        tables: list[dict[str, Any]] = [{} if plot.x is None else {"x": _compact(plot.x)}]
+        for i, series in enumerate(plot.series):
+            x, y = plot.path(series)
+            columns = {f"y{i}": _compact(y)} | ({} if series.extra is None else {f"e{i}": _compact(series.extra)})
+            if series.x is None:
+                tables[0] |= columns
+            else:
+                tables.append({"x": _compact(x), **columns})
+        return tables
+
+    @staticmethod
+    def _refill(source: models.ColumnDataSource, table: dict[str, Any]) -> None:
+        changed = {
+            name: column
+            for name, column in table.items()
+            if not np.array_equal(column, source.data[name], equal_nan=not isinstance(column, list))
+        }
+        if changed and len(table["x"]) != len(source.data["x"]):
+            source.data = table
+        elif changed:
+            source.data.update(changed)
+
+    def _redraw(self, plot: Plot, tables: list[dict[str, Any]], dark: bool, large: bool) -> None:
+        self._sources = [models.ColumnDataSource(table) for table in tables]
+        own = iter(self._sources[1:])
+        renderers = [
+            models.GlyphRenderer(
+                data_source=self._sources[0] if series.x is None else next(own),
+                glyph=_glyph(series, i, dark, large),
+                y_range_name="right" if series.right else "default",
+            )
+            for i, series in enumerate(plot.series)
+        ]
+        self.figure.renderers = renderers
+
+        # One tooltip lists every curve on the shared x; failing that, it describes the mark under the pointer.
+        shared = [i for i, series in enumerate(plot.series) if series.x is None]
+        lines = [i for i in shared if plot.series[i].kind == "line"]
+        marks = [i for i, series in enumerate(plot.series) if series.kind in ("points", "cells", "line")]
+        across = [] if plot.x_ticks else [(plot.x_label, "@x{%.5g}")]
+        if lines:
+            named = [(plot.series[i], i) for i in shared]
+            rows = [(s.label, f"@{'e' if s.kind == 'band' else 'y'}{i}{{%.6g}}") for s, i in named]
+            hovered, mode = lines[-1:], "vline"
+        elif marks and plot.series[marks[0]].kind == "cells":
+            rows, hovered, mode = [(plot.series[marks[0]].label, f"@e{marks[0]}{{%.3f}}")], marks[:1], "mouse"
+        else:
+            rows, hovered, mode = [(plot.y_label, "$snap_y{%.5g}")], [] if plot.x_ticks else marks, "mouse"
+        formats = dict.fromkeys((field.split("{")[0] for _, field in across + rows), "printf")
+        self._hover.update(
+            renderers=[renderers[i] for i in hovered], mode=mode, tooltips=across + rows, formatters=formats
+        )
+
+
+def _glyph(series: Series, i: int, dark: bool, large: bool) -> Any:
+    ink, y, extra, boost = colour(series.colour, dark), f"y{i}", f"e{i}", 1.7 if large else 1
+    filled = {"fill_color": ink, "fill_alpha": series.alpha}
+    match series.kind:
+        case "band":
+            return models.VArea(x="x", y1=y, y2=extra, **filled)
+        case "points":
+            return models.Scatter(x="x", y=y, size=2 * series.width * boost, line_color=None, **filled)
+        case "bars":
+            return models.HBar(y=y, right="x", left=0, height=0.7, line_color=None, **filled)
+        case "cells":
+            shades = {"field": extra, "transform": models.LinearColorMapper(DIVERGING, low=-1, high=1)}
+            return models.Rect(x="x", y=y, width=1, height=1, fill_color=shades, line_color=_PAPER[dark][0])
+        case "text":
+            size = "15px" if large else "11px"
+            return models.Text(
+                x="x",
+                y=y,
+                text=extra,
+                text_color=ink,
+                text_font={"value": _FONT},
+                text_font_size=size,
+                text_baseline="middle",
+            )
+    return models.Line(
+        x="x",
+        y=y,
+        line_color=ink,
+        line_width=series.width * boost,
+        line_alpha=series.alpha,
+        line_dash=_DASHES[series.dash],
+        line_join="round",
+    )

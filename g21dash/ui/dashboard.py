@@ -1,0 +1,106 @@
+"""The whole page for one visitor, and one live tab for a notebook."""
+
+import importlib
+from collections.abc import Mapping
+from typing import Any
+
+import panel as pn
+
+from g21dash import checks
+from g21dash.ui import lessons, link
+from g21dash.ui.banner import Banner
+from g21dash.ui.controls import Controls, asset, button, setting
+from g21dash.ui.layout import columns, stack
+from g21dash.ui.sidebar import sidebar
+from g21dash.ui.state import DEFAULTS, TABS, State, parse
+from g21dash.ui.tabs.base import Tab
+from g21dash.ui.visit import Visit
+
+_PAGE, _THEME = asset("page.html"), asset("theme.css")
+_PAGE_CSS = _THEME + asset("page.css")
+_TABS = {name: getattr(importlib.import_module(f"g21dash.ui.tabs.{name.lower()}"), name) for name in TABS}
+_MOST_PROBLEMS = 8
+
+
+class Dashboard:
+    """Keeps the open tab in step with the state. `slots` hold each tab's view, once it has been opened."""
+
+    def __init__(self, state: State) -> None:
+        self.visit = Visit(state)
+        self.banner = Banner(self.visit)
+        self.slots = {name: stack(height="100%") for name in TABS}
+        self.tabs: dict[str, Tab] = {}
+        self._follow()
+        state.param.watch(self._follow, [*DEFAULTS, "dragging"], precedence=1)
+        self.visit.runs.param.watch(self._follow, ["statuses", "uploaded"])
+
+    def _follow(self, *_: Any) -> None:
+        name = self.visit.state.tab
+        if name not in self.tabs:
+            self.tabs[name] = _TABS[name](self.visit)
+        self.tabs[name].refresh()
+        if not self.slots[name].objects:
+            self.slots[name].objects = [self.tabs[name].view]
+
+
+def open_link(query: Mapping[str, list[str]]) -> Dashboard:
+    """The dashboard that a link describes. What cannot be used is named in a notice, and the rest applies."""
+    settings, problems = link.decode(query)
+    if settings.get("lesson"):
+        try:
+            step = lessons.load(settings["lesson"]).settings(settings.get("step", 1))
+            settings = settings if "v" in query else step | settings  # a copied link already holds the whole state
+        except ValueError as error:
+            problems.append(str(error))
+            settings |= {"lesson": "", "step": 1}
+    dashboard = Dashboard(State(**settings))
+    if problems:
+        more = f" And {len(problems) - _MOST_PROBLEMS} more." * (len(problems) > _MOST_PROBLEMS)
+        listed = " ".join(f"{problem.rstrip('.')}." for problem in problems[:_MOST_PROBLEMS])
+        dashboard.visit.notice = ("warn", "Part of this link was ignored.", listed + more)
+    return dashboard
+
+
+def _look(state: State) -> dict[str, Any]:
+    return state.pick("tab", "theme", "projector")
+
+
+def build() -> pn.Template:
+    """The page for the current request."""
+    arguments = pn.state.session_args.items()
+    dashboard = open_link({name: [value.decode(errors="replace") for value in values] for name, values in arguments})
+    state, browser = dashboard.visit.state, dashboard.visit.browser
+
+    def publish(*_: Any) -> None:
+        if not state.dragging:
+            browser.param.update(look=_look(state), link=f"?{link.encode(state)}")
+
+    publish()
+    state.param.watch(publish, [*DEFAULTS, "dragging"])
+    header = [
+        setting("tab", kind="tabs"),
+        setting("lesson", {"": "Lessons"} | lessons.titles(), dashboard.banner.open_lesson, shown=""),
+        setting("projector", kind="toggle", states=[False, True]),
+        setting("theme", kind="toggle", states=["light", "dark"]),
+        button("Copy link", browser.copy_link, help="The link holds everything on this page but uploads."),
+    ]
+    roots = {
+        "header": stack(Controls(state, header, look="header"), browser, gap="0", flex="1", width="auto", align_self="center"),
+        "sidebar": sidebar(state),
+        "banner": dashboard.banner.view,
+    }
+    page = pn.Template(_PAGE, items=roots | dashboard.slots)
+    for name, value in {"page_css": _PAGE_CSS, "look": _look(state), "tabs": TABS}.items():
+        page.add_variable(name, value)
+    return page
+
+
+def notebook(tab: str = TABS[0], **settings: Any) -> pn.Row:
+    """One live tab with the sliders, for Jupyter. `settings` are those of a link."""
+    parsed = {checks.choice("setting", name, DEFAULTS): parse(name, value) for name, value in settings.items()}
+    dashboard = Dashboard(State(tab=parse("tab", tab), **parsed))
+    state = dashboard.visit.state
+    main = stack(dashboard.banner.view, *dashboard.slots.values(), dashboard.visit.browser)
+    view = columns(sidebar(state), main, widths="30.5em minmax(0, 1fr)")
+    view.param.update(stylesheets=[_THEME], styles={k: v for k, v in view.styles.items() if k not in ("font", "color")})
+    return view

@@ -1,0 +1,152 @@
+"""The pieces that tabs are made of: cards, grids of plots, and blocks of text."""
+
+import re
+import tomllib
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import panel as pn
+import param
+from bokeh.models import Range1d
+from panel.custom import JSComponent
+
+from g21dash import checks
+from g21dash.plots.spec import FREQUENCY, Plot, colour
+from g21dash.ui import canvas, markup
+from g21dash.ui.controls import STYLE, asset
+from g21dash.ui.visit import Visit
+
+EXPLANATIONS = tomllib.loads(asset("explanations.toml"))
+_REFLECTION = (
+    "<p>In the shaded channels, below 4.1 times the plasma frequency, the F layer reflects low rays. "
+    "The model leaves that out, so it is not valid there.</p>"
+)
+_INHERIT = {"font": "inherit", "color": "inherit", "min-width": "0", "flex": "none", "align-self": "stretch"}
+_DOWN = {"flex-direction": "column"}
+CARD = {"background": "var(--card)", "border": "1px solid var(--line)", "border-radius": ".6em"}
+PADDED = CARD | {"padding": ".7em .9em"}
+
+
+def stack(*children: Any, **styles: str) -> pn.Row:
+    """A column laid out by CSS, whose properties are the keywords. A `pn.Column` would add a hidden scroll button."""
+    css = {
+        **_DOWN,
+        "gap": ".6em",
+        "width": "100%",
+        "height": "auto",
+        "align-self": "stretch",
+        **_INHERIT,
+        **{name.replace("_", "-"): value for name, value in styles.items()},
+    }
+    return pn.Row(*children, margin=0, styles=css)
+
+
+def columns(*children: Any, widths: str, **styles: str) -> pn.Row:
+    return stack(*children, display="grid", grid_template_columns=widths, align_items="start", **styles)
+
+
+class Text(pn.pane.HTML):
+    """Markup that takes no room while it is empty."""
+
+    def __init__(self, *parts: Any, card: bool = False) -> None:
+        styles = _INHERIT | (PADDED if card else {})
+        super().__init__(margin=0, sizing_mode="stretch_width", styles=styles, stylesheets=[STYLE], disable_math=True)
+        self.show(*parts)
+
+    def show(self, *parts: Any) -> None:
+        self.param.update(object=str(markup.tag("div", *parts, css="prose")), visible=any(parts))
+
+
+class Caption(JSComponent):
+    title = param.String()
+    note = param.String()
+    about = param.String()
+    legend = param.List()
+
+    _esm = asset("caption.js")
+    _stylesheets: ClassVar = [STYLE]
+
+
+class Card:
+    """One plot with its caption, explanation and exports."""
+
+    def __init__(self, visit: Visit, frequency_range: Range1d | None) -> None:
+        self._visit, self._frequency_range = visit, frequency_range
+        self._canvas: canvas.Canvas | None = None
+        self._showing: Any = None
+        self._caption = Caption(margin=0, sizing_mode="stretch_width", styles=_INHERIT | {"position": "static"})
+        self._caption.on_msg(lambda event: self.export(event.data))
+        self._pane = pn.pane.Bokeh(
+            sizing_mode="stretch_both",
+            margin=(2, 4, 4, 4),
+            styles={"min-height": "0", "flex": "1 1 0", "width": "calc(100% - 8px)"},
+        )
+        styles = _INHERIT | _DOWN | CARD | {"min-height": "0", "position": "relative"}
+        self.view = pn.Row(self._caption, self._pane, margin=0, sizing_mode="stretch_both", styles=styles)
+
+    def show(self, plot: Plot) -> None:
+        state = self._visit.state
+        if (plot, state.theme, state.projector) == self._showing:
+            return
+        self.plot, self._showing = plot, (plot, state.theme, state.projector)
+        linked, dark = plot.x_label == FREQUENCY, state.theme == "dark"
+        if not self._canvas or (self._canvas.shape, self._linked) != (canvas.shape(plot), linked):
+            self._canvas = canvas.Canvas(plot, self._frequency_range if linked else None)
+        self._linked: bool = linked
+        self._canvas.show(plot, dark, state.projector)
+        if self._pane.object is not self._canvas.figure:
+            self._pane.object = self._canvas.figure
+
+        legend = [[s.label, colour(s.colour, dark), s.kind, s.dash] for s in plot.series if s.listed]
+        about = '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS[plot.key])
+        if plot.invalid_below > plot.x_extent()[0] > 0:
+            legend.append(["Model not valid: rays reflect", colour("grey", dark), "band", "solid"])
+            about += _REFLECTION
+        words = {"title": plot.title, "note": plot.note, "about": about, "legend": legend}
+        if changed := {name: value for name, value in words.items() if getattr(self._caption, name) != value}:
+            self._caption.param.update(**changed)
+
+    def export(self, file_format: str) -> None:
+        plot = self.plot
+        checks.choice("format", file_format, ("csv", "pdf", "svg", "png"))
+
+        def make() -> bytes:
+            if file_format == "csv":
+                return plot.to_csv()
+            from g21dash.plots import printing  # HoloViews and Matplotlib load at the first export
+
+            return printing.figure([plot], file_format, size=(8, 7) if plot.x_ticks else (7, 4))
+
+        self._visit.download(f"{re.sub(r'[^A-Za-z0-9_]+', '-', plot.title).strip('-')}.{file_format}", make)
+
+
+class Grid:
+    """Cards, `most` to a row. Sizes are in em; `linked` shares one frequency axis; `fill` takes spare height."""
+
+    def __init__(
+        self,
+        visit: Visit,
+        width: float = 21,
+        height: float = 20,
+        most: int = 3,
+        linked: bool = True,
+        fill: bool = False,
+    ) -> None:
+        self._visit, self._frequency_range = visit, Range1d() if linked else None
+        self.cards: list[Card] = []
+        least = 100 // (most + 1) + 1  # of the width, so that one more than `most` never fits
+        self.view = stack(
+            display="grid",
+            grid_template_columns=f"repeat(auto-fit, minmax(min(max({width}em, {least}%), 100%), 1fr))",
+            grid_auto_rows=f"minmax({height}em, 1fr)" if fill else f"{height}em",
+            flex="1 0 auto" if fill else "none",
+        )
+        visit.state.param.watch(lambda *_: self.show([card.plot for card in self.cards]), ["theme", "projector"])
+
+    def show(self, plots: Sequence[Plot]) -> None:
+        self.cards += [Card(self._visit, self._frequency_range) for _ in plots[len(self.cards) :]]
+        del self.cards[len(plots) :]
+        for card, plot in zip(self.cards, plots, strict=True):
+            card.show(plot)
+        if len(self.view.objects) != len(self.cards) or self.view.visible != bool(plots):
+            self.view.param.update(objects=[card.view for card in self.cards], visible=bool(plots))

@@ -1,0 +1,157 @@
+"""Explore: the live forward model, pins, ARES and the mystery."""
+
+import random
+from dataclasses import replace
+from typing import Any
+
+from g21dash.inference.mystery import Mystery, mystery
+from g21dash.inference.recovery import simulated
+from g21dash.physics import ares_bridge
+from g21dash.plots import mystery as mystery_plots
+from g21dash.plots.explore import Panels, Scene, with_ares
+from g21dash.plots.spec import Plot
+from g21dash.ui import link, markup
+from g21dash.ui.controls import Controls, Field, button, menu, setting
+from g21dash.ui.layout import Grid, Text
+from g21dash.ui.state import DEFAULTS, MAX_PINS, MODEL
+from g21dash.ui.tabs.base import Tab
+from g21dash.ui.visit import Visit
+
+
+class Explore(Tab):
+    def __init__(self, visit: Visit) -> None:
+        super().__init__(visit)
+        self._label = ""
+        self._ares: tuple[Any, Any] = (None, None)  # the settings asked about, and ARES's signal or its error
+        self._toolbar, self._text = Controls(self.state), Text()
+        self._grid = Grid(visit, fill=True)
+        self.view.objects = [self._toolbar, self._text, self._grid.view]
+
+    def refresh(self) -> None:
+        state = self.state
+        if self.changed("toolbar", "case", "mystery", "pin", also=self._label):
+            self._toolbar.show(self._tools() if state.mystery is None else self._mystery_tools())
+        wants_ares = state.ares and state.model.is_tanh and state.mystery is None
+        if wants_ares and not state.dragging and self.changed("ares", *MODEL):
+            self._ask_ares()
+        answer = self._ares[1] if wants_ares else None
+        if not self.changed("plots", *MODEL, "spread", "pin", "mystery", "reveal", also=(wants_ares, id(answer))):
+            return
+        panels = Panels(link.scene_of(state), [link.unpin(text) for text in state.pin], state.spread)
+        if state.mystery is not None:
+            self._show_mystery(panels, mystery(state.case, state.mystery))
+            return
+        plots, words = panels.all(), ""
+        if isinstance(answer, ValueError):
+            words = markup.message("warn", "ARES cannot be used.", str(answer))
+        elif wants_ares:
+            current = self._ares[0] == state.pick(*MODEL)
+            plots[:1] = with_ares(plots[0], panels.scene, answer if current else None)
+        self._text.show(words)
+        self._grid.show(plots)
+
+    def _tools(self) -> list[Field | None]:
+        label = {"kind": "text", "name": "label", "label": "", "placeholder": "Label for a pin", "css": "wide"}
+        saves = {
+            "Noisy spectrum (CSV)": lambda: self._save_spectrum(".csv"),
+            "Noisy spectrum (NPZ)": lambda: self._save_spectrum(".npz"),
+            "Python script": lambda: self.visit.browser.download("spectrum.py", script(link.scene_of(self.state))),
+            "All panels (PDF)": self._save_panels,
+        }
+        return [
+            setting("spread"),
+            setting("ares") if self.state.model.is_tanh else None,
+            Field(label | {"shown": self._label}, self._set_label),
+            button("Pin", self._pin, help="Keep these curves as a reference."),
+            button("Unpin", lambda: self.state.assign(pin=self.state.pin[:-1])) if self.state.pin else None,
+            button("Mystery", self._new_mystery, help="Match a hidden signal with the sliders."),
+            menu("Save…", saves),
+        ]
+
+    def _set_label(self, text: str) -> None:
+        self._label = text.strip()
+
+    def _pin(self) -> None:
+        state = self.state
+        if len(state.pin) >= MAX_PINS:
+            raise ValueError(f"{MAX_PINS} pins are the limit: unpin one first")
+        moved = [f"{name} {value:.3g}" for name, value in state.values.items() if value != DEFAULTS[name]]
+        pinned = link.pin(state, self._label or ", ".join(moved[:2]) or f"Fiducial {state.case}")
+        self._label = ""
+        state.assign(pin=[*(other for other in state.pin if other != pinned), pinned])
+
+    def _save_spectrum(self, suffix: str) -> None:
+        scene = link.scene_of(self.state)
+        spectrum = simulated(scene.model, scene.observed, scene.values, hours=scene.hours, seed=scene.seed)
+        self.visit.browser.download(f"spectrum{suffix}", spectrum.to_bytes(suffix))
+
+    def _save_panels(self) -> None:
+        plots = [card.plot for card in self._grid.cards]
+
+        def make() -> bytes:
+            from g21dash.plots import printing
+
+            return printing.figure(plots, "pdf", columns=2, size=(6, 3.2))
+
+        self.visit.download("panels.pdf", make)
+
+    def _ask_ares(self) -> None:
+        asked, freq, values = self.state.pick(*MODEL), self.state.model.freq_mhz, self.state.pick(*ares_bridge.KEYWORDS)
+
+        def heard(answer: Any) -> None:
+            self._ares = asked, answer
+            self.refresh()
+
+        self.visit.background("ares", lambda: ares_bridge.ares_signal(freq, values).signal_k, heard)
+
+    def _new_mystery(self) -> None:
+        self.state.assign(mystery=random.randrange(1, 10_000), reveal=False)
+
+    def _mystery_tools(self) -> list[Field | None]:
+        leave = button("Leave the mystery", lambda: self.state.reset("mystery", "reveal"))
+        return [setting("mystery"), setting("reveal"), button("Another", self._new_mystery), leave]
+
+    def _show_mystery(self, panels: Panels, hidden: Mystery) -> None:
+        state = self.state
+        words = [
+            markup.paragraph(
+                "Move the signal's sliders until χ² per channel is near 1. The grey points are a 1000 h spectrum with "
+                "its foreground and ionosphere removed for you. The network gets the raw spectrum."
+            )
+        ]
+        if state.reveal:
+            rows = {"You": state.values, "Network": hidden.network_answer, "Truth": hidden.truth}
+            cells = [
+                [
+                    who,
+                    *(markup.number(values[name]) for name in hidden.truth),
+                    f"{hidden.chi2_per_channel(values):,.2f}",
+                ]
+                for who, values in rows.items()
+            ]
+            words.append(markup.table(["", *hidden.truth, "χ² per channel"], cells))
+        plots: list[Plot] = [
+            mystery_plots.over_signal(replace(panels, spread=False).signal(), hidden, state.reveal),
+            mystery_plots.mismatch(hidden, state.values),
+        ]
+        self._text.show(*words)
+        self._grid.show(plots)
+
+
+def script(scene: Scene) -> bytes:
+    """A Python program that rebuilds a scene's spectrum, digit for digit."""
+    model = scene.model
+    band = tuple(model.freq_mhz[[0, -1]].tolist())
+    values = "".join(f'    "{name}": {value!r},\n' for name, value in scene.values.items())
+    return f"""from g21dash import ForwardModel
+
+model = ForwardModel.case(
+    "{model.name}", band={band}, channels={model.freq_mhz.size}, conserve_brightness={model.conserve_brightness}
+)
+values = {{
+{values}}}
+freq_mhz = model.freq_mhz
+spectrum = model.spectrum(**values)  # K, without noise
+observed = model.observe(hours={scene.hours!r}, seed={scene.seed}, **values)
+print(freq_mhz, observed, sep="\\n")
+""".encode()

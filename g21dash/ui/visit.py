@@ -1,0 +1,88 @@
+"""One visitor: their state, their browser, their runs, and a way to work without holding up anyone else."""
+
+import base64
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+import panel as pn
+import param
+from panel.custom import JSComponent
+from panel.io.state import set_curdoc
+
+from g21dash.ui.controls import asset
+from g21dash.ui.runs import Runs
+from g21dash.ui.state import State
+
+_THREADS = ThreadPoolExecutor(2, "g21dash")
+
+
+class Browser(JSComponent):
+    """The page around the components."""
+
+    look = param.Dict({}, doc="Set as data attributes on the page's root, for its style sheet.")
+    link = param.String()
+
+    _esm = asset("browser.js")
+
+    def download(self, name: str, data: bytes) -> None:
+        self._send_msg({"name": name, "data": base64.b64encode(data).decode()})
+
+    def copy_link(self) -> None:
+        self._send_msg({"copy": True})
+
+
+class Visit(param.Parameterized):
+    notice = param.Parameter(None, doc="(tone, heading, text) of the message at the top of the page.")
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self.state, self.browser, self.runs = state, Browser(margin=0, height=0), Runs(state)
+        self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
+        self._next: dict[str, tuple[Callable[[], Any], Callable[[Any], None]] | None] = {}
+
+    def background(self, key: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        """Run `work` on a thread, and give its result, or its ValueError, to `then` on the page.
+
+        Each `key` has one job at a time. A newer one replaces any that waits, and discards the running one's result.
+        """
+        if not self._document:  # a notebook or a test, with nobody else to hold up
+            then(_attempt(work))
+        elif key in self._next:
+            self._next[key] = work, then
+        else:
+            self._next[key] = None
+            _THREADS.submit(self._work, self._document, key, work, then)
+
+    def _work(self, document: Any, key: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        result = _attempt(work)
+        if document.session_context:
+            document.add_next_tick_callback(partial(self._deliver, key, then, result))
+
+    def _deliver(self, key: str, then: Callable[[Any], None], result: Any) -> None:
+        if newer := self._next.pop(key):
+            self.background(key, *newer)
+        else:
+            with set_curdoc(self._document), pn.io.hold():
+                then(result)
+
+    def download(self, name: str, make: Callable[[], bytes]) -> None:
+        def send(result: bytes | ValueError) -> None:
+            if isinstance(result, ValueError):
+                self.notice = ("bad", f"{name} was not saved.", str(result))
+            else:
+                self.browser.download(name, result)
+
+        self.background(f"download {name}", make, send)
+
+
+def _attempt(work: Callable[[], Any]) -> Any:
+    try:
+        return work()
+    except ValueError as error:
+        return error
+    except Exception as error:  # the page must not wait for ever on a fault of ours
+        logging.getLogger(__name__).exception("Background work failed")
+        return ValueError(f"This failed unexpectedly ({type(error).__name__}); the server's log has the details.")

@@ -1,0 +1,138 @@
+"""A real server and a real Chromium, for the tests, the benchmarks and the screenshots."""
+
+import contextlib
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.request
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+ROOT = Path(__file__).parents[1]
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
+
+# The Bokeh models of the plots that the open tab has drawn.
+PLOTS = """() => [...Bokeh.index.all_views()]
+    .filter((view) => view.model.type === "Plot" && view.el.offsetWidth && view.has_finished())
+    .map((view) => view.model)"""
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+class Server:
+    """`panel serve` on loopback. `command` replaces it, and gets the port added."""
+
+    def __init__(self, runs, command=None, cwd=ROOT, port=None, **env):
+        self.port = port or free_port()
+        self.url = f"http://127.0.0.1:{self.port}/app"
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        command = command or [sys.executable, "-m", "panel", "serve", "app.py", "--address", "127.0.0.1"]
+        self.process = subprocess.Popen(
+            [*command, "--port", str(self.port)],
+            cwd=cwd,
+            env=os.environ | {"G21DASH_RUNS": str(runs)} | env,
+            stdout=self._log,
+            stderr=subprocess.STDOUT,
+        )
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        for _ in range(1200):
+            with contextlib.suppress(OSError), direct.open(self.url):
+                return
+            if self.process.poll() is not None or "Traceback" in self.log:
+                break
+            time.sleep(0.1)
+        self.stop()
+        raise RuntimeError(f"The server did not start:\n{self.log}")
+
+    @property
+    def log(self):
+        return os.pread(self._log.fileno(), 10**7, 0).decode()
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+
+
+@contextlib.contextmanager
+def chromium():
+    """The Chromium named by CHROMIUM or found on the PATH, or else Playwright's own."""
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, names)), None)
+        if not path and not Path(playwright.chromium.executable_path).exists():
+            subprocess.run([sys.executable, "-m", "playwright", "install", "chromium"], check=True)
+        yield playwright.chromium.launch(executable_path=path, args=QUIET)
+
+
+class Visitor:
+    """One person at a page. `faults` collects console errors and any request that would leave the server."""
+
+    def __init__(self, browser, server, query="", size=(1366, 768)):
+        self.server, self.faults = server, []
+        self.context = browser.new_context(viewport={"width": size[0], "height": size[1]})
+        self.page = page = self.context.new_page()
+        page.set_default_timeout(60_000)
+        own = (f"http://127.0.0.1:{server.port}/", "blob:", "data:")
+        self.context.route(lambda url: not url.startswith(own), self._block)
+        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
+        page.on("dialog", lambda dialog: dialog.accept())
+        self.open(query)
+
+    def _block(self, route):
+        self.faults.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    def open(self, query):
+        self.page.goto(f"{self.server.url}?{query}")
+        self.page.get_by_role("tab", name="Explore").wait_for()
+
+    def tab(self, name):
+        self.page.get_by_role("tab", name=name).click()
+        self.page.locator(f'section[data-tab="{name}"]').wait_for()
+
+    def field(self, name):
+        return self.page.locator(f'[name="{name}"]:visible').last
+
+    def type(self, name, value):
+        self.field(name).fill(str(value))
+        self.field(name).press("Enter")
+
+    def press(self, label):
+        self.page.get_by_role("button", name=label, exact=True).click()
+
+    def sees(self, text, timeout=60):
+        found = self.page.get_by_text(text).locator("visible=true").first
+        found.wait_for(timeout=1000 * timeout)
+        return found
+
+    def plots(self, count):
+        """Wait until the open tab has drawn at least `count` plots."""
+        self.page.wait_for_function(f"() => window.Bokeh?.index && ({PLOTS})().length >= {count}")
+
+    def of_plots(self, expression):
+        """A JavaScript `expression` of `plot`, for each plot on the open tab."""
+        return self.page.evaluate(f"() => ({PLOTS})().map((plot) => {expression})")
+
+    def download(self, action):
+        with self.page.expect_download() as pending:
+            action()
+        return Path(pending.value.path()).read_bytes()
+
+    def close(self):
+        self.context.close()
