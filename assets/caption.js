@@ -3,7 +3,7 @@ export function render({model}) {
   const root = document.createElement("div")
   root.className = "caption"
   root.innerHTML = `
-    <div class="top"><h3></h3><details><summary>About</summary><div class="about"><div></div>
+    <div class="top"><h3></h3><details><summary title="What this shows, and how to save it">About</summary><div class="about"><div></div>
       <div class="controls">Save <button value="csv">CSV</button><button value="pdf">PDF</button>
       <button value="svg">SVG</button><button value="png">PNG</button></div></div></details></div>
     <div class="note"></div><div class="legend"></div>`

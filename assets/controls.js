@@ -112,8 +112,8 @@ export function render({model}) {
     slider(field, row) {
       const to = field.log ? Math.log10 : Number, from = field.log ? (x) => 10 ** x : Number
       const [min, max] = field.range.map(to), step = 10 ** Math.floor(Math.log10((max - min) / 150))
-      const round = (x) => Math.min(Math.max(Number(from(x).toPrecision(field.log ? 3 : 6)), field.range[0]), field.range[1])
-      const range = h("input", {type: "range", min, max, step, ariaLabel: field.name, ariaDescription: field.help})
+      const round = (x) => Math.min(Math.max(Number(from(x).toPrecision(field.log ? 4 : 6)), field.range[0]), field.range[1])
+      const range = h("input", {type: "range", min, max, step: "any", ariaLabel: field.name, ariaDescription: field.help})
       field.prior?.forEach((edge, i) => range.style.setProperty(i ? "--to" : "--from", (to(edge) - min) / (max - min)))
       const [input, showText] = typed(field, short)
       const show = (value) => {
@@ -126,8 +126,18 @@ export function render({model}) {
         show(round(position))
         send({name: field.name, value: round(position), dragging})
       }
-      range.oninput = () => { playing?.(); move(range.value, true) }
-      range.onchange = () => move(range.value, false)
+      const snapped = (position) => step * Math.round(position / step)
+      range.oninput = () => { const position = snapped(range.value); playing?.(); move(position, true) }
+      range.onchange = () => move(snapped(range.value), false)
+      let held = false
+      range.onkeydown = (event) => {
+        const sign = {ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1}[event.key]
+        if (!sign) return
+        event.preventDefault()
+        playing?.()
+        move(Number(range.value) + sign * (event.shiftKey ? step / 10 : step), held = event.repeat)
+      }
+      range.onkeyup = () => { if (held) move(range.value, held = false) }
       range.onpointerup = () => setTimeout(() => model.values.dragging && !busy(field.name) && range.onchange())
 
       const play = h("button", {ariaLabel: `Play ${field.name}`, title: "Play", ariaPressed: false, hidden: !field.tour})
@@ -139,7 +149,7 @@ export function render({model}) {
         const phase = Math.acos(1 - 2 * Math.min(Math.max((range.value - low) / (high - low), 0), 1))
         const timer = setInterval(() => {
           const share = (1 - Math.cos(phase + (performance.now() - began) / 1300)) / 2
-          if (!sent && !document.hidden) move(step * Math.round((low + share * (high - low)) / step), true)
+          if (!sent && !document.hidden) move(snapped(low + share * (high - low)), true)
         }, 50)
         play.ariaPressed = true
         playing = () => { clearInterval(timer); playing = null; play.ariaPressed = false; move(range.value, false) }

@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from g21dash import ForwardModel, TrainingConfig, train
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -14,4 +16,19 @@ def edges_folder():
     folder = ROOT.parent / "shared" / "data"
     if not (folder / "figure1_plotdata.csv").exists():
         pytest.skip("the EDGES release is not redistributed; put its two CSV files in ../shared/data")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def runs_folder(tmp_path, monkeypatch):
+    monkeypatch.setenv("G21DASH_RUNS", str(tmp_path / "runs"))
+    return tmp_path / "runs"
+
+
+@pytest.fixture(scope="session")
+def small_run(tmp_path_factory):
+    """The folder of a quickly trained network, with its Keras file."""
+    folder = tmp_path_factory.mktemp("network")
+    model = ForwardModel.case("1d", band=(50, 150), channels=128)
+    train(TrainingConfig(model, spectra=4000, layers=(32, 32), epochs=8), folder)
     return folder

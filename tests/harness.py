@@ -14,6 +14,7 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[1]
+TAB_PLOTS = {"Explore": 6, "Ionosphere": 10, "Sensitivity": 8, "Train": 1, "Results": 15, "Recover": 4}
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
 
 # The Bokeh models of the plots that the open tab has drawn.
@@ -31,9 +32,9 @@ def free_port():
 class Server:
     """`panel serve` on loopback. `command` replaces it, and gets the port added."""
 
-    def __init__(self, runs, command=None, cwd=ROOT, port=None, **env):
+    def __init__(self, runs, command=None, cwd=ROOT, port=None, app="app", **env):
         self.port = port or free_port()
-        self.url = f"http://127.0.0.1:{self.port}/app"
+        self.url = f"http://127.0.0.1:{self.port}/{app}"
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         command = command or [sys.executable, "-m", "panel", "serve", "app.py", "--address", "127.0.0.1"]
         self.process = subprocess.Popen(
@@ -86,13 +87,14 @@ class Visitor:
         self.server, self.faults = server, []
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]})
         self.page = page = self.context.new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(30_000)
         own = (f"http://127.0.0.1:{server.port}/", "blob:", "data:")
         self.context.route(lambda url: not url.startswith(own), self._block)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
         page.on("console", lambda message: message.type == "error" and self.faults.append(message.text))
         page.on("dialog", lambda dialog: dialog.accept())
-        self.open(query)
+        if query is not None:
+            self.open(query)
 
     def _block(self, route):
         self.faults.append(f"outside request: {route.request.url}")
@@ -116,7 +118,7 @@ class Visitor:
     def press(self, label):
         self.page.get_by_role("button", name=label, exact=True).click()
 
-    def sees(self, text, timeout=60):
+    def sees(self, text, timeout=40):
         found = self.page.get_by_text(text).locator("visible=true").first
         found.wait_for(timeout=1000 * timeout)
         return found

@@ -87,14 +87,16 @@ def fit(
         optimizer = keras.optimizers.Adam(config.learning_rate)
     optimizer.build(model.trainable_variables)
 
-    @tf.function  # a whole epoch in one graph: Keras's own loop costs several times the arithmetic
+    # A whole epoch is one graph, as Keras's own loop costs several times the arithmetic. AutoGraph would need a disk.
+    @tf.function(autograph=False)
     def epoch(x: Any, y: Any, batches: Any) -> tuple[Any, Any]:
-        total = 0.0
-        for batch in batches:
+        def step(index: Any, total: Any) -> tuple[Any, Any]:
             with tf.GradientTape() as tape:
-                value = loss(tf.gather(y, batch), model(tf.gather(x, batch)))
+                value = loss(tf.gather(y, batches[index]), model(tf.gather(x, batches[index])))
             optimizer.apply(tape.gradient(value, model.trainable_variables))
-            total += value
+            return index + 1, total + value
+
+        _, total = tf.while_loop(lambda index, _: index < steps, step, (0, 0.0), parallel_iterations=1)
         return total / steps, loss(y_check, model(x_check))
 
     untrained = float(loss(y_check, model(x_check)))

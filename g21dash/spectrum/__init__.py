@@ -1,9 +1,9 @@
 """Measured and simulated spectra, and the files they are kept in."""
 
-from .arrays import read_npz
-from .core import Preview, Spectrum, preview
-from .limits import MAX_BYTES, MAX_CHANNELS, MAX_UNPACKED
-from .options import FREQUENCY_UNITS, TEMPERATURE_UNITS, ReadOptions
+from g21dash.spectrum.arrays import read_npz
+from g21dash.spectrum.core import Preview, Spectrum, preview
+from g21dash.spectrum.limits import MAX_BYTES, MAX_CHANNELS, MAX_UNPACKED
+from g21dash.spectrum.options import FREQUENCY_UNITS, TEMPERATURE_UNITS, ReadOptions
 
 __all__ = [
     "FREQUENCY_UNITS",

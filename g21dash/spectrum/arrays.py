@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from . import export, names
-from .limits import MAX_COLUMNS, MAX_UNPACKED, at_most, check_shape
-from .table import MAX_NAME, Column, Table, unique_names
+from g21dash.spectrum import export, names
+from g21dash.spectrum.limits import MAX_COLUMNS, MAX_UNPACKED, at_most, check_shape
+from g21dash.spectrum.table import MAX_NAME, Column, Table, unique_names
 
 
 @contextmanager

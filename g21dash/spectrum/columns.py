@@ -2,10 +2,10 @@
 
 import reprlib
 
-from . import names, units
-from .numerals import MISSING
-from .options import OFF, ReadOptions, spell
-from .table import Column, Table, listing
+from g21dash.spectrum import names, units
+from g21dash.spectrum.numerals import MISSING
+from g21dash.spectrum.options import OFF, ReadOptions, spell
+from g21dash.spectrum.table import Column, Table, listing
 
 OPTIONAL = ("error", "weight", "flag")
 _DATA = {"data", "obs", "observed", "measured", "value", "y"}

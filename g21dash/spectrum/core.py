@@ -2,7 +2,6 @@
 
 import json
 import os
-import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from .. import checks
-from ..checks import Array
-from . import export
-from .limits import MAX_BYTES, MAX_CHANNELS, at_most
-from .options import ReadOptions
-from .reader import Reading, read_table
-from .screening import screen
+from g21dash import checks, paths
+from g21dash.checks import Array
+from g21dash.spectrum import export
+from g21dash.spectrum.limits import MAX_BYTES, MAX_CHANNELS, at_most
+from g21dash.spectrum.options import ReadOptions
+from g21dash.spectrum.reader import Reading, read_table
+from g21dash.spectrum.screening import screen
 
 _ARRAYS = {"frequency": "freq_mhz", "temperature": "temperature_k", "error": "sigma_k"}
 _WRITERS = {".csv": export.to_csv, ".npz": export.to_npz}
@@ -106,17 +105,10 @@ class Spectrum:
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write a .csv or .npz file. An existing file is replaced whole or not at all."""
-        path = Path(path)
-        data = self.to_bytes(path.suffix)
-        partial = path.with_name(f".{uuid.uuid4().hex}.partial")
         try:
-            partial.write_bytes(data)
-            partial.replace(path)
+            paths.write_atomically(Path(path), self.to_bytes(Path(path).suffix))
         except OSError as error:
             raise ValueError(f"Cannot write {path}: {error.strerror}") from None
-        finally:
-            with suppress(OSError):
-                partial.unlink()
 
     def band(self, low_mhz: float | None = None, high_mhz: float | None = None) -> "Spectrum":
         """The channels from `low_mhz` to `high_mhz`, both included. None leaves that end open."""

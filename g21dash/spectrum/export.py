@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Array
-from .limits import MAX_SETTINGS, at_most
-from .lines import Line, split
+from g21dash.checks import Array
+from g21dash.spectrum.limits import MAX_SETTINGS, at_most
+from g21dash.spectrum.lines import Line, split
 
 VERSION = 1
 _VERSION_KEY = "g21dash_format"

@@ -6,8 +6,8 @@ from collections import Counter
 from itertools import islice
 from typing import NamedTuple
 
-from .limits import MAX_CELLS, MAX_CHANNELS, at_most
-from .numerals import MISSING, is_number
+from g21dash.spectrum.limits import MAX_CELLS, MAX_CHANNELS, at_most
+from g21dash.spectrum.numerals import MISSING, is_number
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 

@@ -2,7 +2,7 @@
 
 import re
 
-from .options import FREQUENCY_UNITS, TEMPERATURE_UNITS
+from g21dash.spectrum.options import FREQUENCY_UNITS, TEMPERATURE_UNITS
 
 _UNITS = {unit.lower(): unit for unit in (*FREQUENCY_UNITS, *TEMPERATURE_UNITS) if unit != "z"}
 _UNITS |= {"kelvin": "K", "kelvins": "K", "millikelvin": "mK", "hertz": "Hz", "megahertz": "MHz", "gigahertz": "GHz"}

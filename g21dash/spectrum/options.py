@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, fields
 from numbers import Integral
 from typing import Any
 
-from .. import checks
+from g21dash import checks
 
 FREQUENCY_UNITS = ("MHz", "Hz", "kHz", "GHz", "z")
 TEMPERATURE_UNITS = ("K", "mK")

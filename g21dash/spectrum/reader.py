@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Array
-from .arrays import npy_table, npz_table
-from .columns import OPTIONAL, choose_columns, is_off
-from .limits import MAX_BYTES
-from .options import OFF, ReadOptions, spell
-from .screening import screen
-from .table import Column, Table, listing
-from .text import read_text
-from .units import PER_KELVIN, choose_units, to_mhz
+from g21dash.checks import Array
+from g21dash.spectrum.arrays import npy_table, npz_table
+from g21dash.spectrum.columns import OPTIONAL, choose_columns, is_off
+from g21dash.spectrum.limits import MAX_BYTES
+from g21dash.spectrum.options import OFF, ReadOptions, spell
+from g21dash.spectrum.screening import screen
+from g21dash.spectrum.table import Column, Table, listing
+from g21dash.spectrum.text import read_text
+from g21dash.spectrum.units import PER_KELVIN, choose_units, to_mhz
 
 _TRUTH = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 

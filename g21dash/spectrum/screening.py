@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Array
+from g21dash.checks import Array
 
 MIN_MHZ, MAX_MHZ = 0.1, 1e5
 MAX_KELVIN = 1e9

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..checks import Array
-from . import numerals
-from .options import OFF
+from g21dash.checks import Array
+from g21dash.spectrum import numerals
+from g21dash.spectrum.options import OFF
 
 MAX_NAME = 100
 

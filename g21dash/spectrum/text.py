@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from . import export, names
-from .limits import MAX_CHANNELS, MAX_COLUMNS, at_most, check_shape
-from .lines import SEPARATORS, Line, find_separator, read_lines, split, split_all
-from .numerals import MISSING, decimal_mark, is_number
-from .table import MAX_NAME, Column, Table, unique_names
+from g21dash.spectrum import export, names
+from g21dash.spectrum.limits import MAX_CHANNELS, MAX_COLUMNS, at_most, check_shape
+from g21dash.spectrum.lines import SEPARATORS, Line, find_separator, read_lines, split, split_all
+from g21dash.spectrum.numerals import MISSING, decimal_mark, is_number
+from g21dash.spectrum.table import MAX_NAME, Column, Table, unique_names
 
 Row = tuple[int, list[str]]  # a line's number and its cells
 MAX_PREAMBLE = 1000  # lines above the numbers

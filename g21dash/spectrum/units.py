@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..checks import Array
-from . import names
-from .options import FREQUENCY_UNITS, TEMPERATURE_UNITS, ReadOptions, spell
-from .table import Column
+from g21dash.checks import Array
+from g21dash.spectrum import names
+from g21dash.spectrum.options import FREQUENCY_UNITS, TEMPERATURE_UNITS, ReadOptions, spell
+from g21dash.spectrum.table import Column
 
 REST_MHZ = 1420.405752
 PER_KELVIN = {"K": 1.0, "mK": 1000.0}

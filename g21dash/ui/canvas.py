@@ -1,5 +1,6 @@
 """A Bokeh plot that follows a `Plot`. It is drawn once; after that only the columns that changed are sent."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -203,7 +204,10 @@ class Canvas:
         across = [] if plot.x_ticks else [(plot.x_label, "@x{%.5g}")]
         if lines:
             named = [(plot.series[i], i) for i in shared]
-            rows = [(s.label, f"@{'e' if s.kind == 'band' else 'y'}{i}{{%.6g}}") for s, i in named]
+            unit = "".join(re.findall(r" \(.*\)$", plot.y_label))
+            rows = [
+                (s.label + unit * (not s.right), f"@{'e' if s.kind == 'band' else 'y'}{i}{{%.6g}}") for s, i in named
+            ]
             hovered, mode = lines[-1:], "vline"
         elif marks and plot.series[marks[0]].kind == "cells":
             rows, hovered, mode = [(plot.series[marks[0]].label, f"@e{marks[0]}{{%.3f}}")], marks[:1], "mouse"

@@ -67,6 +67,7 @@ def _look(state: State) -> dict[str, Any]:
 
 def build() -> pn.Template:
     """The page for the current request."""
+    pn.extension()  # with none named, the page leaves out half a megabyte of table widgets
     arguments = pn.state.session_args.items()
     dashboard = open_link({name: [value.decode(errors="replace") for value in values] for name, values in arguments})
     state, browser = dashboard.visit.state, dashboard.visit.browser
@@ -85,7 +86,9 @@ def build() -> pn.Template:
         button("Copy link", browser.copy_link, help="The link holds everything on this page but uploads."),
     ]
     roots = {
-        "header": stack(Controls(state, header, look="header"), browser, gap="0", flex="1", width="auto", align_self="center"),
+        "header": stack(
+            Controls(state, header, look="header"), browser, gap="0", flex="1", width="auto", align_self="center"
+        ),
         "sidebar": sidebar(state),
         "banner": dashboard.banner.view,
     }

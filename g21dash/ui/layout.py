@@ -102,7 +102,12 @@ class Card:
         if plot.invalid_below > plot.x_extent()[0] > 0:
             legend.append(["Model not valid: rays reflect", colour("grey", dark), "band", "solid"])
             about += _REFLECTION
-        words = {"title": plot.title, "note": plot.note, "about": about, "legend": legend}
+        words = {
+            "title": plot.title,
+            "note": re.sub(r"(?<!\w)-(?=\d)", "−", plot.note),
+            "about": about,
+            "legend": legend,
+        }
         if changed := {name: value for name, value in words.items() if getattr(self._caption, name) != value}:
             self._caption.param.update(**changed)
 

@@ -115,8 +115,9 @@ class Explore(Tab):
         state = self.state
         words = [
             markup.paragraph(
-                "Move the signal's sliders until χ² per channel is near 1. The grey points are a 1000 h spectrum with "
-                "its foreground and ionosphere removed for you. The network gets the raw spectrum."
+                "Move the signal's sliders until χ² per channel is near 1; Shift and an arrow key take fine steps. "
+                "The grey points are a 1000 h spectrum with its foreground and ionosphere removed for you. "
+                "The network gets the raw spectrum."
             )
         ]
         if state.reveal:

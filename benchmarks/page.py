@@ -1,0 +1,86 @@
+"""The page in headless Chromium, beside a plain `DynamicMap` version of the same panels."""
+
+import sys
+import tempfile
+import time
+
+import numpy as np
+import psutil
+
+from benchmarks.common import cpu_seconds, figure, heading, row
+from tests.harness import PLOTS, Server, Visitor, chromium
+
+# Milliseconds from a move until the last plot has been painted. Painting is over after `quiet` ms without any.
+REPAINT = """async ([slider, value, release, quiet]) => {
+    let last = null
+    const note = () => last = performance.now()
+    const views = [...Bokeh.index.all_views()].filter((view) => view.repainted)
+    views.forEach((view) => view.repainted.connect(note))
+    const began = performance.now()
+    if (slider) {
+        slider.value = value
+        slider.dispatchEvent(new Event(release ? "change" : "input"))
+    } else {
+        Bokeh.documents[0].roots()[0].children[0].value = value
+    }
+    while (last === null || performance.now() - last < quiet) await new Promise((done) => setTimeout(done, 20))
+    views.forEach((view) => view.repainted.disconnect(note))
+    return last - began
+}"""
+DRAWN = f"(count) => window.Bokeh?.index && ({PLOTS})().length >= count && performance.now()"
+
+
+def first_plot(browser, server, query="", count=1):
+    """Median seconds for a new visitor, whose browser has nothing cached."""
+    times = []
+    for _ in range(5):
+        page = browser.new_page(viewport={"width": 1366, "height": 768})
+        page.goto(f"{server.url}?{query}", wait_until="commit")
+        times.append(page.wait_for_function(DRAWN, arg=count, polling=20).json_value() / 1e3)
+        page.close()
+    return np.median(times)
+
+
+def moves(browser, server, query="", count=6, ours=True, release=False, name="T_z0", values=(8, 12)):
+    """Median milliseconds to repaint, and the server's CPU milliseconds, for each move."""
+    visitor = Visitor(browser, server, None)
+    visitor.page.goto(f"{server.url}?{query}")
+    visitor.plots(count)
+    time.sleep(2)
+    slider = visitor.page.get_by_role("slider", name=name).element_handle() if ours else None
+    process, steps = psutil.Process(server.process.pid), np.linspace(*values, 20).round(1).tolist()
+    before = cpu_seconds(process)
+    times = [visitor.page.evaluate(REPAINT, [slider, value, release, 1200 if count > 8 else 500]) for value in steps]
+    used = cpu_seconds(process) - before
+    visitor.close()
+    return np.median(times), 1e3 * used / len(steps)
+
+
+def main(runs):
+    plain = [sys.executable, "-m", "panel", "serve", "benchmarks/dynamicmap_app.py", "--address", "127.0.0.1"]
+    with chromium() as browser:
+        with Server(runs, plain, app="dynamicmap_app") as server:
+            baseline = first_plot(browser, server), *moves(browser, server, ours=False)
+        with Server(runs) as server:
+            heading("Baseline: `DynamicMap`")
+            row("First plot, with nothing cached", first_plot(browser, server), baseline[0], "s")
+            repaint, cpu = moves(browser, server)
+            row("Slider to repaint of six panels", repaint, baseline[1], "ms")
+            row("Server CPU for each move", cpu, baseline[2], "ms")
+            heading("Baseline: Explore's repaint")
+            row("Explore with 10,240 channels", moves(browser, server, "channels=10240")[0], repaint, "ms")
+            row(
+                "Sensitivity, after a release",
+                moves(browser, server, "tab=Sensitivity", 8, release=True)[0],
+                repaint,
+                "ms",
+            )
+            changed = moves(browser, server, "tab=Ionosphere", 10, release=True)[0]
+            row("Ionosphere's series and tables, after a release", changed, repaint, "ms")
+            print(f"\nOpening a link to Results: {figure(first_plot(browser, server, 'tab=Results', 15))} s")
+            print(f"Opening a link to Ionosphere: {figure(first_plot(browser, server, 'tab=Ionosphere', 10))} s")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        main(folder)

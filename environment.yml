@@ -1,0 +1,25 @@
+name: g21dash
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11,<3.14
+  - bokeh>=3.8
+  - emcee>=3.1.6
+  - holoviews>=1.21
+  - joblib>=1.4
+  - matplotlib-base>=3.9
+  - numpy>=2.0
+  - panel>=1.9.4
+  - param>=2.3
+  - scikit-learn>=1.5
+  - scipy>=1.15
+  - threadpoolctl>=3.5
+  - tqdm>=4.66
+  - pip
+  - pip:
+      # conda-forge's TensorFlow does not solve on every platform.
+      - tensorflow>=2.19
+      - keras>=3.9
+      - -e .
+  # ARES is optional and has its own environment: see docs/physics.md. PyPI's "ares" is an unrelated program.

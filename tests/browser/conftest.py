@@ -1,0 +1,31 @@
+import pytest
+
+from tests.harness import Server, Visitor, chromium
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("runs"), G21DASH_ARES_PYTHON="") as server:
+        yield server
+
+
+@pytest.fixture
+def visit(browser, server):
+    """Opens pages. Any console error, outside request or server traceback fails the test."""
+    visitors, logged = [], len(server.log)
+
+    def visit(query="", size=(1366, 768)):
+        visitors.append(Visitor(browser, server, query, size))
+        return visitors[-1]
+
+    yield visit
+    for visitor in visitors:
+        visitor.close()
+    assert [fault for visitor in visitors for fault in visitor.faults] == []
+    assert "Traceback" not in server.log[logged:]

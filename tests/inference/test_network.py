@@ -1,0 +1,146 @@
+import io
+import json
+import shutil
+import zipfile
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.metrics import r2_score
+
+from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, paths
+from g21dash.inference import dataset
+from g21dash.inference.fisher import forecast_limit
+from g21dash.inference.network import PRETRAINED
+from g21dash.parameters import from_unit
+
+pytestmark = pytest.mark.filterwarnings("error::g21dash.ExtrapolationWarning")
+PHYSICAL_FLOORS = {"fx_fxh": 0.87, "f_star": 0.64, "f_esc": 0.53, "N_alpha": 0.97}
+CEILINGS = {"fx_fxh": 0.89, "f_star": 0.69, "f_esc": 0.62, "N_alpha": 0.98}
+
+
+def fresh(network, count):
+    rng = np.random.default_rng(2718)
+    truth = from_unit(network.model.parameters, dataset.draw(network.model, count, rng))
+    return truth, network.model.observe(network.config.hours, rng, **truth)
+
+
+@pytest.mark.filterwarnings("ignore::g21dash.ExtrapolationWarning")  # a few in thousands are at the very edge
+@pytest.mark.parametrize("name", PRETRAINED)
+def test_pretrained_networks_are_accurate_and_honest(name):
+    network = Network.pretrained(name)
+    model = network.model
+    truth, spectra = fresh(network, 8000)
+    guess = network.predict(spectra)
+    r2 = {p.name: r2_score(p.to_scale(truth[p.name]), p.to_scale(guess[p.name])) for p in model.parameters}
+    assert r2 == pytest.approx({p.name: network.scores.r2[p.name] for p in model.parameters}, abs=0.03)
+
+    if name in ("1b", "1c"):
+        assert network.signal_mean(r2) == pytest.approx(network.signal_mean(forecast_limit(model, 1000)), abs=0.02)
+    elif name == "2a":
+        assert r2 == pytest.approx(CEILINGS, abs=0.02)
+    elif model.is_tanh:
+        assert network.signal_mean(r2) > {"1a": 0.98, "1d": 0.85, "1d-wide": 0.82}[name]
+    else:
+        assert all(r2[parameter] > floor for parameter, floor in PHYSICAL_FLOORS.items())
+        products = [score for product, score in network.scores.r2.items() if "*" in product]
+        assert (np.array(products) > [0.995, 0.91, 0.995]).all()
+
+    for level, least, most in ((0.68, 0.64, 0.73), (0.95, 0.92, 0.98)):
+        for parameter, (low, high) in network.interval(spectra, level).items():
+            assert least < np.mean((low <= truth[parameter]) & (truth[parameter] <= high)) < most, parameter
+
+
+def test_the_pretrained_networks_are_small_and_rebuild_the_signal():
+    assert sum(file.stat().st_size for file in paths.PRETRAINED.rglob("*") if file.is_file()) < 25e6
+    assert Network.pretrained("1d").scores.signal_error_mk < 2
+
+
+@pytest.mark.parametrize("case", ["1d", "2d"])
+def test_samples_agree_with_the_mean_and_the_intervals(case):
+    network = Network.pretrained(case)
+    sky = network.model.observe(seed=1)
+    draws, mean, intervals = network.sample(sky, 40_000, seed=0), network.predict(sky), network.interval(sky)
+    for p in network.model.parameters:
+        values, (low, high) = draws[p.name], intervals[p.name]
+        assert p.prior[0] <= values.min() <= values.max() <= p.prior[1]
+        assert np.mean((low <= values) & (values <= high)) == pytest.approx(0.68, abs=0.012)
+        scaled = p.to_scale(values)
+        assert abs(scaled.mean() - p.to_scale(mean[p.name])) < 0.1 * scaled.std()
+
+
+def test_the_posterior_is_joint():
+    network = Network.pretrained("2d")
+    draws = network.sample(network.model.observe(seed=1), 4000, seed=0)
+    assert np.ptp(np.quantile(np.log(draws["f_star"] * draws["N_alpha"]), [0.16, 0.84])) < 0.3 * np.ptp(
+        np.quantile(np.log(draws["N_alpha"]), [0.16, 0.84])
+    )
+
+
+def test_one_spectrum_gives_numbers_and_a_batch_gives_arrays():
+    network = Network.pretrained("1d")
+    batch = fresh(network, 3)[1]
+    assert network.predict(batch)["T_z0"].shape == network.interval(batch)["T_z0"][0].shape == (3,)
+    assert network.sample(batch, 7)["T_z0"].shape == (3, 7)
+    assert network.predict(batch[1])["T_z0"] == pytest.approx(network.predict(batch)["T_z0"][1], rel=1e-5)
+
+
+def test_extrapolation_names_its_rows():
+    network = Network.pretrained("1d")
+    spectra = network.model.observe(seed=0, TEC=np.array([10, 12, 10]))
+    with pytest.warns(ExtrapolationWarning, match=r"1 of 3 spectra \(rows 1\)"):
+        network.predict(spectra)
+
+
+def test_other_channels_are_refused():
+    network, shifted = Network.pretrained("1d"), ForwardModel.case("1d", band=(40, 200))
+    with pytest.raises(ValueError, match="never interpolated"):
+        network.predict(Spectrum(shifted.freq_mhz, shifted.spectrum()))
+    with pytest.raises(ValueError, match=r"shape \(500,\).*1024"):
+        network.predict(np.ones(500))
+
+
+def test_a_download_reads_back_equal(small_run, tmp_path):
+    network = Network.load(small_run)
+    (tmp_path / "net.zip").write_bytes(network.to_zip(small_run / "model.keras"))
+    assert "model.keras" in zipfile.ZipFile(tmp_path / "net.zip").namelist()
+    rezipped = shutil.make_archive(tmp_path / "again", "zip", small_run.parent, small_run.name)
+    sky = network.model.observe(seed=0)
+    for path in (tmp_path / "net.zip", rezipped):
+        assert Network.load(path).interval(sky) == network.interval(sky)
+
+
+def zipped(files):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "message"),
+    [
+        ("arrays.npz", lambda data: data[: len(data) // 2], "cut short"),
+        ("arrays.npz", lambda data: bytes(70_000_000), "too large"),
+        ("network.json", lambda data: data[:100], "damaged or foreign"),
+        ("network.json", lambda data: b'{"format": "other"}', "another program"),
+        ("network.json", lambda data: json.dumps(json.loads(data) | {"version": 2}), "upgrade"),
+        ("network.json", lambda data: json.dumps(json.loads(data) | {"history": []}), "do not belong together"),
+    ],
+)
+def test_damaged_and_foreign_networks_are_refused(small_run, name, change, message):
+    files = Network.load(small_run).files()
+    with pytest.raises(ValueError, match=message):
+        Network.from_zip(zipped(files | {name: change(files[name])}))
+
+
+@given(st.floats(0, 1, exclude_max=True), st.integers(1, 255))
+def test_a_changed_byte_is_refused_or_harmless(small_run, where, flip):
+    network = Network.load(small_run)
+    data = bytearray(network.to_zip())
+    data[int(where * len(data))] ^= flip
+    with suppress(ValueError):
+        assert Network.from_zip(bytes(data)).files() == network.files()

@@ -1,0 +1,113 @@
+import shlex
+
+import joblib
+import numpy as np
+import pytest
+from sklearn import metrics as sklearn_metrics
+
+from g21dash import ExtrapolationWarning, ForwardModel, Network, TrainingConfig, train
+from g21dash.cli import main
+from g21dash.inference import dataset, metrics
+
+SMALL = ForwardModel.case("1d", channels=64)
+
+
+def test_numpy_predicts_what_keras_does(small_run):
+    import keras
+
+    network = Network.load(small_run)
+    inputs = network.estimator.inputs(network.model.observe(seed=0, T_z0=np.linspace(5, 14, 20)))[0]
+    theirs = keras.saving.load_model(small_run / "model.keras").predict_on_batch(inputs)
+    np.testing.assert_allclose(network.estimator.outputs(inputs), theirs, atol=1e-4)
+
+
+def test_the_recorded_command_repeats_the_run(small_run, tmp_path):
+    first = Network.load(small_run)
+    assert main([*shlex.split(first.command)[1:], "--out", str(tmp_path)]) == 0
+    assert Network.load(tmp_path).scores == first.scores
+
+
+def test_another_seed_gives_another_run():
+    one, two = (train(TrainingConfig(SMALL, spectra=600, layers=[8], epochs=1, seed=seed)) for seed in (1, 2))
+    assert one.history[0, 0] != two.history[0, 0]
+
+
+def test_simulation_does_not_depend_on_the_worker_count():
+    model = ForwardModel.case("2d")
+    unit = dataset.draw(model, 2500, np.random.default_rng(0))
+    alone = dataset.simulate(model, unit, 1000, np.random.default_rng(1))
+    with joblib.parallel_config("threading", n_jobs=3):
+        np.testing.assert_array_equal(dataset.simulate(model, unit, 1000, np.random.default_rng(1)), alone)
+
+
+@pytest.mark.parametrize(("draws", "correlation"), [("independent", 0), ("covarying", 1)])
+def test_both_kinds_of_draws_are_uniform(draws, correlation):
+    unit = dataset.draw(SMALL, 5000, np.random.default_rng(0), draws)
+    np.testing.assert_allclose(np.quantile(unit, 0.3, axis=0), 0.3, atol=0.03)
+    np.testing.assert_allclose(np.corrcoef(unit.T)[0, 1:], correlation, atol=0.05)
+
+
+@pytest.mark.parametrize(
+    ("case", "layers", "activation"),
+    [("1a", (16, 11), "elu"), ("1c", (32, 16), "sigmoid"), ("2a", (12, 11), "elu"), ("2d", (32, 16, 16), "elu")],
+)
+def test_the_papers_recipe_has_the_papers_sizes(case, layers, activation):
+    config = TrainingConfig(ForwardModel.case(case), recipe="paper")
+    assert (config.layers, config.activation, sum(config.split[:2]), config.split[2]) == (layers, activation, 240, 120)
+
+
+def test_only_covarying_draws_give_the_papers_scores():
+    model = ForwardModel.case("1d")
+    fair, flattered = (train(TrainingConfig(model, "paper", draws)) for draws in dataset.DRAWS)
+    assert fair.signal_mean(fair.scores.r2) < 0.1
+    assert min(flattered.scores.r2.values()) > 0.9
+    assert flattered.signal_mean(flattered.scores.independent_r2) < 0
+    with pytest.warns(ExtrapolationWarning, match="co-varying"):
+        flattered.predict(model.observe(seed=0))
+    with pytest.raises(ValueError, match="point estimates only"):
+        fair.interval(model.observe(seed=0))
+
+
+def test_a_loss_of_nan_stops_the_run_at_once(monkeypatch, tmp_path):
+    from g21dash.inference import keras_fit
+
+    monkeypatch.setattr(keras_fit, "squared_error", lambda _, outputs: np.nan * outputs[0, 0])
+    with pytest.raises(ValueError, match="diverged: the loss was nan in epoch 1"):
+        train(TrainingConfig(SMALL, "paper"), tmp_path)
+    assert not list(tmp_path.iterdir())
+
+
+def test_scores_agree_with_scikit_learn():
+    truth, noise = np.random.default_rng(0).uniform(1, 2, (2, 50, 1))
+    guess = truth + 0.1 * (noise - 1.4)
+    ours = {table: values["x"] for table, values in metrics.errors(["x"], truth, guess).items()}
+    assert ours["r2"] == pytest.approx(sklearn_metrics.r2_score(truth, guess))
+    assert ours["mape"] == pytest.approx(100 * sklearn_metrics.mean_absolute_percentage_error(truth, guess))
+    assert ours["rmse_scaled"] == pytest.approx(sklearn_metrics.root_mean_squared_error(truth, guess) / np.ptp(truth))
+    assert ours["rmse_relative"] == pytest.approx(sklearn_metrics.root_mean_squared_error(truth / truth, guess / truth))
+
+
+def test_an_existing_network_is_not_overwritten(small_run):
+    before = (small_run / "network.json").read_bytes()
+    with pytest.raises(ValueError, match="already holds a network"):
+        train(TrainingConfig(SMALL), small_run)
+    assert (small_run / "network.json").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"spectra": 10**9}, "spectra = 1000000000.*2,000,000"),
+        ({"recipe": "paper", "spectra": 10**6}, "spectra = 1000000.*39,062"),
+        ({"layers": "64, x"}, "width = 'x'.*1,024"),
+        ({"layers": [8] * 9}, "1 to 8 widths"),
+        ({"epochs": 0}, "epochs = 0.*5,000"),
+        ({"epochs": 1.5}, "whole number"),
+        ({"learning_rate": -1}, "learning_rate = -1"),
+        ({"activation": "step"}, "'step'.*silu"),
+        ({"model": ForwardModel.case("1d", channels=20_000)}, "channels = 20000.*16,384"),
+    ],
+)
+def test_limits(settings, message):
+    with pytest.raises(ValueError, match=message):
+        TrainingConfig(**{"model": SMALL} | settings)

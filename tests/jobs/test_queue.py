@@ -1,0 +1,108 @@
+import errno
+import os
+import time
+from pathlib import Path
+
+import psutil
+import pytest
+
+from g21dash import ForwardModel, Network, TrainingConfig, paths
+from g21dash.jobs import queue, store
+from g21dash.jobs.queue import JobQueue
+
+MODEL = ForwardModel.case("1d", channels=64)
+QUICK = TrainingConfig(MODEL, spectra=600, layers=[8], epochs=2).to_dict()
+SLOW = TrainingConfig(MODEL, spectra=2000, epochs=5000).to_dict()
+
+
+def workers():
+    return [child for child in psutil.Process().children() if "g21dash.jobs.worker" in " ".join(child.cmdline())]
+
+
+def until(condition):
+    for _ in range(3000):
+        if result := condition():
+            return result
+        time.sleep(0.05)
+    raise TimeoutError
+
+
+def ended(jobs, run):
+    until(lambda: not jobs.status(run).active)
+    return jobs.status(run)
+
+
+@pytest.fixture
+def jobs():
+    jobs = JobQueue(1)
+    yield jobs
+    left = workers()
+    for worker in left:
+        worker.kill()
+    assert not left
+
+
+def test_runs_wait_their_turn_and_all_end(jobs):
+    slow, cancelled, quick = (jobs.submit("train", settings) for settings in (SLOW, SLOW, QUICK))
+    assert [jobs.status(run).place for run in (slow, cancelled, quick)] == [0, 1, 2]
+    assert [worker.nice() for worker in workers()] == [19]
+    jobs.cancel(cancelled)
+    assert jobs.status(quick).place == 1
+    until(lambda: jobs.status(slow).losses and jobs.status(slow).seconds_left)
+    jobs.cancel(slow)
+    assert [ended(jobs, run).message for run in (slow, cancelled)] == [queue.CANCELLED] * 2
+    assert ended(jobs, quick).state == "finished"
+    assert len(Network.load(quick.folder).history) == 2
+
+
+def test_a_killed_worker_is_reported_and_the_queue_goes_on(jobs):
+    killed, following = jobs.submit("train", SLOW), jobs.submit("train", SLOW)
+    workers()[0].kill()
+    assert "was killed (signal 9)" in ended(jobs, killed).message
+    assert jobs.status(following).state == "running"
+    jobs.cancel(following)
+    ended(jobs, following)
+
+
+def test_a_diverging_run_says_what_to_try(jobs):
+    config = TrainingConfig(MODEL, spectra=3000, layers=[64] * 8, activation="relu", epochs=5, learning_rate=100)
+    status = ended(jobs, jobs.submit("train", config.to_dict()))
+    assert status.state == "failed"
+    assert "diverged" in status.message
+    assert "learning rate well below 100" in status.message
+
+
+def test_a_disk_that_fills_during_a_run(jobs):
+    run = jobs.submit("train", QUICK)
+    psutil.Process(workers()[0].pid).rlimit(psutil.RLIMIT_FSIZE, (2000, 2000))
+    assert "cannot be stored" in ended(jobs, run).message
+    assert not run.finished
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EROFS, errno.EACCES])
+def test_a_full_or_read_only_folder_refuses_at_once_and_keeps_old_runs(jobs, monkeypatch, code):
+    old = store.Run.create("train", QUICK, {})
+
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(Path, "write_bytes", refuse)
+    with pytest.raises(ValueError, match=f"cannot be stored: {os.strerror(code)}"):
+        jobs.submit("train", QUICK)
+    assert list(paths.runs().iterdir()) == [old.folder]
+
+
+def test_limits_on_stored_and_waiting_runs(jobs, monkeypatch):
+    monkeypatch.setattr(store, "MAX_RUNS", 1)
+    store.Run.create("train", QUICK, {})
+    with pytest.raises(ValueError, match="limit of 1 runs"):
+        jobs.submit("train", QUICK)
+    monkeypatch.setattr(queue, "MAX_QUEUED", 0)
+    with pytest.raises(ValueError, match="queue is full"):
+        jobs.submit("train", QUICK)
+
+
+@pytest.mark.parametrize("run_id", ["..", "../other", "/tmp", "", "A" * 24, "0" * 24 + "\n"])
+def test_a_run_id_never_names_a_path(run_id):
+    with pytest.raises(ValueError, match="is not a run"):
+        store.Run.find(run_id)

@@ -1,0 +1,120 @@
+import csv
+import json
+
+import numpy as np
+import pytest
+
+from g21dash import ForwardModel, Spectrum
+from g21dash.cli import main
+from g21dash.inference.scoreboard import Scoreboard
+from g21dash.physics import ares_bridge
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, status=0):
+        assert main(command.split()) == status
+        out, err = capsys.readouterr()
+        return err if status else json.loads(out) if "--json" in command else out
+
+    return run
+
+
+def test_simulate_then_recover(run):
+    run("simulate --case 1d --set T_z0=11 --seed 4 -o sky.csv")
+    expected = ForwardModel.case("1d").observe(hours=1000, seed=4, T_z0=11.0)
+    np.testing.assert_array_equal(Spectrum.read("sky.csv").temperature_k, expected)
+    result = run("recover sky.csv --case 1d --json")
+    found = result["parameters"]["T_z0"]
+    assert result["trusted"]
+    assert 10.5 < found["low"] < found["value"] < found["high"] < 11.5
+    assert run("recover sky.csv").startswith("Trusted.")
+
+
+def test_a_wrong_model_is_not_presented_as_a_measurement(run):
+    run("simulate --set TEC=12 -o sky.csv")
+    assert run("recover sky.csv --json")["trusted"] is False
+    assert run("recover sky.csv").startswith("NOT TRUSTED.")
+    assert run("recover sky.csv --network none --prior TEC=8:14 --json")["trusted"]
+
+
+def test_train_for_a_masked_spectrum_with_errors(run):
+    model = ForwardModel("2b", np.delete(np.linspace(50, 150, 101), range(38, 58)), sigma_k=np.full(81, 0.01))
+    Spectrum(model.freq_mhz, model.observe(seed=0), model.sigma_k).write("mine.csv")
+    assert "g21dash train --like" in run("recover mine.csv --case 2b", 2)
+    assert run("train --case 2b --like mine.csv --spectra 8000 --epochs 10 --out net --json")["r2"]["a0"] > 0.999
+    result = run("recover mine.csv --network net --mcmc --json")
+    assert result["trusted"]
+    assert list(result["methods"]) == ["Network", "Least squares", "MCMC"]
+
+
+def test_fit_edges(run, edges_folder):
+    result = run(f"fit {edges_folder / 'figure1_plotdata.csv'} --foreground edges5 --signal flattened-gaussian --json")
+    found = [result["channels"], result["rms_mk"], *(result["parameters"][name]["value"] for name in ("A", "nu0"))]
+    assert found == pytest.approx([123, 24.11, 0.553, 78.32], abs=0.005)
+
+
+def test_fit_takes_a_band_and_reading_options(run, tmp_path):
+    freq = np.linspace(50, 100, 101)
+    np.savetxt("plain.txt", np.c_[1.5e6 * (freq / 80) ** -2.5, freq / 1e3])
+    options = "--frequency-column 2 --temperature-column 1 --frequency-unit GHz --temperature-unit mK"
+    result = run(f"fit plain.txt --signal none --band 59.9 100 {options} --json")
+    assert (result["channels"], result["rms_mk"]) == (81, pytest.approx(0, abs=1e-3))
+
+
+@pytest.mark.skipif(bool(ares_bridge.unavailable()), reason=f"needs real ARES: set {ares_bridge.VARIABLE}")
+def test_ares_as_the_engine(run):
+    run("simulate --engine ares --noiseless -o sky.npz")
+    gap = np.abs(Spectrum.read("sky.npz").temperature_k - ForwardModel.case("1d").spectrum()).max()
+    assert 0 < gap < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("", "COMMAND"),
+        ("simulate", "--out"),
+        ("simulate --case 9z -o a.csv", "'9z' is not allowed: choose from 1a"),
+        ("simulate --set TEC=-4 -o a.csv", "TEC = -4 is not allowed"),
+        ("simulate --set TEC -o a.csv", "NAME=VALUE"),
+        ("simulate --set hours=3 -o a.csv", "'hours' is not allowed"),
+        ("simulate --hours soon -o a.csv", "hours = 'soon'"),
+        ("simulate --case 2d --engine ares -o a.csv", "1a to 1d"),
+        ("simulate -o a.xls", ".csv, .npz"),
+        ("simulate -o missing/a.csv", "Cannot write"),
+        ("train --epochs 0 --out net", "epochs = 0"),
+        ("train --prior TEC=12:4 --out net", "TEC"),
+        ("recover nothing.csv", "Cannot read nothing.csv"),
+        ("serve --port 70000", "port = 70000"),
+        ("reproduce --out here --cases 1x", "'1x'"),
+    ],
+)
+def test_bad_input_gets_one_message(run, tmp_path, command, words):
+    message = run(command, 2)
+    assert words in message
+    assert message.count("\n") == 1
+    assert not list(tmp_path.iterdir())
+
+
+def test_reproduce_resumes_and_gives_the_same_on_dask(run, tmp_path):
+    from distributed import LocalCluster
+
+    local = run("reproduce --out local --cases 2a --jobs 1 --json")["entries"]
+    with (tmp_path / "local" / "table-6.csv").open() as file:
+        first = next(csv.DictReader(file))
+    assert (first["Parameter"], first["Published"]) == ("fx_fxh", "0.9906")
+    assert "| 2a | fx_fxh | 0.991 |" in (tmp_path / "local" / "tables.md").read_text("utf-8")
+    assert len(list((tmp_path / "local" / "figures").glob("*.png"))) == 3
+    stored = {entry["method"]: entry for entry in Scoreboard.bundled().entries if entry["case"] == "2a"}
+    for entry in local[2:]:  # trained runs differ between processors; these do not
+        assert entry["scores"]["r2"] == pytest.approx(stored[entry["method"]]["scores"]["r2"], abs=1e-3)
+
+    records = sorted((tmp_path / "local" / "runs").iterdir())
+    kept = [record.stat().st_mtime_ns for record in records[1:]]
+    records[0].write_text("{")
+    with LocalCluster(n_workers=1, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
+        resumed = run(f"reproduce --out local --cases 2a --scheduler {cluster.scheduler_address} --json")
+    assert resumed["entries"] == local
+    assert [record.stat().st_mtime_ns for record in records[1:]] == kept

@@ -1,0 +1,75 @@
+import ast
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from tests.conftest import ROOT
+
+LAYERS = [
+    "checks",
+    "paths",
+    "parameters",
+    "spectrum",
+    "physics",
+    "inference",
+    "jobs",
+    "plots",
+    "reproduce",
+    "ui",
+    "cli",
+]
+ONLY_IN = {
+    "tensorflow": "inference/keras_fit.py",
+    "keras": "inference/keras_fit.py",
+    "holoviews": "plots/printing.py",
+    "ares": "physics/ares_script.py",
+    "bokeh": "ui/",
+    "param": "ui/",
+    "panel": ("ui/", "cli/serve.py"),
+}
+
+
+def imports(path):
+    for node in ast.walk(ast.parse(path.read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{'.' * node.level}{node.module}.{alias.name}" for alias in node.names)
+
+
+@pytest.mark.parametrize("layer", LAYERS)
+def test_imports_run_one_way(layer):
+    package = ROOT / "g21dash"
+    files = [*package.glob(f"{layer}.py"), *package.glob(f"{layer}/**/*.py")]
+    assert files
+    for path in files:
+        for name in imports(path):
+            top, _, rest = name.partition(".")
+            assert top, f"{path} has a relative import"
+            assert top != "g21dash" or LAYERS.index(rest.partition(".")[0]) <= LAYERS.index(layer), (path, name)
+            assert path.relative_to(package).as_posix().startswith(ONLY_IN.get(top, "")), (path, name)
+
+
+def test_the_api_is_light_and_the_server_has_no_tensorflow():
+    code = """
+import sys, g21dash
+g21dash.Network.pretrained("1d").interval(g21dash.ForwardModel.case("1d").observe())
+assert not {"panel", "bokeh", "tensorflow", "keras", "sklearn", "ares"} & set(sys.modules)
+from g21dash.ui import dashboard
+for tab in dashboard.TABS:
+    dashboard.open_link({"tab": [tab]})
+assert not {"tensorflow", "keras"} & set(sys.modules)
+"""
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+def test_both_lists_of_packages_agree_and_leave_out_pypis_ares():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    listed = re.findall(r"- ([\w-]+)(>=[\d.]+)", (ROOT / "environment.yml").read_text("utf-8"))
+    conda = {name.removesuffix("-base") + least for name, least in listed if name != "python"}
+    assert conda == set(project["dependencies"])
+    extras = [name for extra in project["optional-dependencies"].values() for name in extra]
+    assert not any(name.startswith("ares") for name in [*conda, *extras])

@@ -1,0 +1,65 @@
+import csv
+import io
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from g21dash import Spectrum
+from g21dash.inference.recovery import simulated
+from g21dash.physics.forward import CASES
+from g21dash.plots import printing
+from g21dash.plots.explore import Panels
+from g21dash.ui import link
+from g21dash.ui.dashboard import open_link
+from g21dash.ui.state import SLIDERS, TABS, State
+from g21dash.ui.tabs.explore import script
+
+SCENES = st.fixed_dictionaries(
+    {"case": st.sampled_from(list(CASES)), "channels": st.integers(16, 200), "conserve": st.booleans()}
+    | {name: st.floats(*p.slider) for name, p in SLIDERS.items()}
+).map(lambda values: link.scene_of(State(**values)))
+
+
+def table(plot):
+    return list(csv.reader(io.StringIO(plot.to_csv().decode())))[1:]
+
+
+@given(SCENES)
+def test_the_script_rebuilds_the_spectrum_exactly(scene):
+    found = {"print": lambda *_, **__: None}
+    exec(script(scene), found)
+    np.testing.assert_array_equal(found["observed"], scene.observed)
+
+
+@given(SCENES, st.sampled_from([".csv", ".npz"]))
+def test_a_saved_spectrum_reads_back_equal(scene, suffix):
+    spectrum = simulated(scene.model, scene.observed, scene.values, hours=scene.hours, seed=scene.seed)
+    assert Spectrum.from_bytes(spectrum.to_bytes(suffix), f"sky{suffix}") == spectrum
+
+
+@given(SCENES)
+def test_a_plots_csv_holds_every_digit(scene):
+    header, *rows = table(Panels(scene).signal())
+    assert header[:2] == ["Frequency (MHz)", "Signal: Brightness (mK)"]
+    assert [float(row[1]) for row in rows] == (1e3 * scene.parts.signal).tolist()
+
+
+@pytest.mark.parametrize("label", ["=1+1", "+x", " -x", "@x", r"$\bad{$"])
+def test_a_label_stays_text_in_exports(label):
+    scene = link.scene_of(State())
+    plot = Panels(scene, [(label, scene)]).signal()
+    assert table(plot)[0][1].removeprefix("'").startswith(label)
+    assert table(plot)[0][1].strip()[0] not in "=+-@"
+    assert printing.figure([plot], "pdf").startswith(b"%PDF")
+
+
+@pytest.mark.parametrize("tab", TABS)
+def test_every_plot_of_every_tab_exports(tab):
+    view = open_link({"tab": [tab], "spread": ["1"]}).tabs[tab]
+    plots = {card.plot.key: card.plot for grid in vars(view).values() for card in getattr(grid, "cards", ())}
+    assert plots
+    for plot in plots.values():
+        assert len(table(plot)) > 2
+    assert printing.figure(list(plots.values()), "svg", columns=2).count(b'<g id="axes_') >= len(plots)
