@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -13,9 +14,9 @@ ROOT = Path(__file__).parents[1]
 
 @pytest.fixture(scope="session")
 def edges_folder():
-    folder = ROOT.parent / "shared" / "data"
+    folder = Path(os.environ.get("G21DASH_EDGES") or ROOT.parent / "shared" / "data")
     if not (folder / "figure1_plotdata.csv").exists():
-        pytest.skip("the EDGES release is not redistributed; put its two CSV files in ../shared/data")
+        pytest.skip("the EDGES release is not redistributed; set G21DASH_EDGES to the folder of its two CSV files")
     return folder
 
 

@@ -32,7 +32,7 @@ _PAPER_LAYERS = {
 def recipe_defaults(recipe: str, case: str) -> dict[str, Any]:
     """The settings that a recipe uses where none are given. The paper states no epochs or rate: those are ours."""
     if recipe == "tuned":
-        return {"spectra": 100_000, "layers": (128,) * 4, "activation": "silu", "epochs": 16, "learning_rate": 0.01}
+        return {"spectra": 100_000, "layers": (128,) * 4, "activation": "silu", "epochs": 12, "learning_rate": 0.01}
     layers, activation = _PAPER_LAYERS.get(case) or _PAPER_LAYERS[case[0]]
     return {"spectra": 360, "layers": layers, "activation": activation, "epochs": 1000, "learning_rate": 0.001}
 

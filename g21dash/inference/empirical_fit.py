@@ -18,6 +18,7 @@ from g21dash.spectrum import Spectrum
 
 __all__ = ["FOREGROUNDS", "SIGNALS", "EmpiricalFit", "fit"]
 
+VERSION = 1
 SIGNALS = ("flattened-gaussian", "none")
 
 _DETECTION = 25.0  # drop in chi-square; high because the search tries many troughs on the same noise
@@ -69,6 +70,7 @@ class EmpiricalFit:
         """Return the settings and results as plain JSON types."""
         names = ("foreground", "signal", "sinusoid", "channels", "rms_mk", "foreground_only_rms_mk")
         return {
+            "version": VERSION,
             **{name: getattr(self, name) for name in (*names, "trusted", "reason", "seconds")},
             "band_mhz": self.spectrum.freq_mhz[[0, -1]].tolist(),
             "parameters": {name: estimate._asdict() for name, estimate in self.parameters.items()},

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
 from g21dash.checks import Array
+from g21dash.inference.config import MIXTURES
 
 LOG_PRECISION_LIMIT = 10.0  # a soft cap: an idle Gaussian would otherwise drift until float32 overflows
 _ANCHOR_LIMIT = 0.01  # of the prior's width
@@ -27,12 +28,14 @@ class Targets:
     ----------
     line : (inputs + 1, D) the regression.
     step : (D,) the scatter about it for anchored parameters, 0 for the others.
+    trust : (K,) the factor on each Gaussian's weight; see `Posterior.reweighted`.
     widening : (D,) the factor on each width that calibrates the intervals on the validation set.
-    taper : (D,) how far that calibration draws in the tails of an anchored parameter; see `_tapered`.
+    taper : (D,) how far that calibration draws in the tails; see `_tapered`.
     """
 
     line: Array
     step: Array
+    trust: Array
     widening: Array
     taper: Array
 
@@ -45,7 +48,8 @@ class Targets:
         scatter = np.maximum(np.std(unit - regression.predict(inputs), axis=0), 1e-12)
         anchored = (scatter < _ANCHOR_LIMIT) & (len(inputs) > 10 * inputs.shape[1])
         line = np.vstack([regression.coef_.T, regression.intercept_])
-        return cls(line, np.where(anchored, scatter, 0.0), np.ones(len(scatter)), np.full(len(scatter), _TAPERS[0]))
+        step, ones = np.where(anchored, scatter, 0.0), np.ones(len(scatter))
+        return cls(line, step, np.ones(MIXTURES), ones, _TAPERS[0] * ones)
 
     @property
     def anchored(self) -> np.ndarray:
@@ -85,11 +89,14 @@ class Posterior:
         count = anchor.shape[1]
         sizes = split_outputs(count)
         parts = np.split(outputs[:, count:].reshape(len(outputs), -1, sum(sizes)), np.cumsum(sizes)[:-1], axis=-1)
-        log_weight, offset, self._log_precision, self._shear = parts
-        self.middle = outputs[:, :count].astype(float)
-        self.weight = softmax(log_weight.astype(float), axis=1)
-        offset = offset - np.sum(self.weight * offset, axis=1, keepdims=True)
-        self.centre = self.middle[:, None] + targets.widening * offset
+        log_weight, offset, log_precision, shear = parts
+        offset = offset - np.sum(softmax(log_weight.astype(float), axis=1) * offset, axis=1, keepdims=True)
+        kept = np.flatnonzero(targets.trust)
+        self._log_precision = LOG_PRECISION_LIMIT * np.tanh(log_precision[:, kept] / LOG_PRECISION_LIMIT)
+        self._shear, centre = shear[:, kept], outputs[:, None, :count] + offset[:, kept]
+        self.weight = softmax(log_weight[:, kept] + np.log(targets.trust[kept, None]), axis=1)
+        self.middle = np.sum(self.weight * centre, axis=1)
+        self.centre = self.middle[:, None] + targets.widening * (centre - self.middle[:, None])
 
     def _factor(self, rows: slice | int) -> Array:
         """Matrices that turn standard normal draws into each Gaussian's offsets, shape (..., K, D, D)."""
@@ -101,7 +108,7 @@ class Posterior:
             inverse[..., row, :] = -(shear[..., None, start:end] @ inverse[..., row + 1 :, :])[..., 0, :]
             inverse[..., row, row] = 1
             end = start
-        width = np.exp(-LOG_PRECISION_LIMIT * np.tanh(self._log_precision[rows] / LOG_PRECISION_LIMIT))
+        width = np.exp(-self._log_precision[rows])
         return self.targets.widening[:, None] * inverse * width[..., None, :]
 
     @cached_property
@@ -169,14 +176,30 @@ class Posterior:
                 draws[chosen == k] = self.centre[row, k] + draws[chosen == k] @ factor.T
         return self._decode(latent)
 
+    def reweighted(self, unit: Array) -> Targets:
+        """Targets whose `trust` makes the true values `unit` most likely, by expectation-maximisation.
+
+        Training parks the Gaussians that it has no use for far from the truth, with a few percent of the weight.
+        This finds and drops them. Call it before `calibrated`.
+        """
+        error = self.targets.encode(unit, self.anchor)[:, None] - self.centre
+        for i, (row, column) in enumerate(zip(*np.triu_indices(unit.shape[1], 1), strict=True)):
+            error[..., row] += self._shear[..., i] * error[..., column]
+        log_density = np.sum(self._log_precision - 0.5 * (error * np.exp(self._log_precision)) ** 2, axis=-1)
+        log_weight, trust = np.log(self.weight[..., 0] + 1e-300), np.ones(MIXTURES)
+        for _ in range(30):
+            stated = log_weight + np.log(trust)
+            trust *= (softmax(stated + log_density, axis=1).sum(0) + 1e-9) / (softmax(stated, axis=1).sum(0) + 1e-9)
+            trust = np.maximum(trust / trust.max(), 1e-9)
+        return replace(self.targets, trust=np.where(trust > 1e-3, trust, 0))
+
     def calibrated(self, unit: Array) -> Targets:
         """Targets whose widening and taper best give 68% and 95% coverage of the true values `unit`."""
         levels, truth = np.array([0.68, 0.95]), self._sigmas(unit)
         tails = [[self._latent_quantile((1 + side * level) / 2) for level in levels] for side in (-1, 1)]
         ends = (np.array(tails) - self.middle) / self._spread
-        tapers = np.where(self.targets.anchored, np.array(_TAPERS)[:, None], _TAPERS[0])
         factors, errors = np.geomspace(0.5, 2, 57), []
-        for (low, high), factor in itertools.product([_tapered(ends, taper) for taper in tapers], factors):
+        for (low, high), factor in itertools.product([_tapered(ends, taper) for taper in _TAPERS], factors):
             held = np.mean((low < truth / factor) & (truth / factor < high), axis=1).T
             errors.append(np.sum((held - levels) ** 2 / (levels * (1 - levels)), axis=1))
         row, column = np.divmod(np.argmin(errors, axis=0), len(factors))

@@ -15,7 +15,7 @@ from g21dash.inference.config import TrainingConfig
 from g21dash.inference.estimator import Estimator
 from g21dash.inference.evaluation import evaluate
 from g21dash.inference.network import KERAS, RECORD, Network
-from g21dash.inference.posterior import Targets
+from g21dash.inference.posterior import Posterior, Targets
 from g21dash.physics.forward import ForwardModel
 
 Report = Callable[..., None]  # (stage, done, total, **figures)
@@ -111,7 +111,7 @@ def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
 
     report("Testing", 0, 1)
     estimator = Estimator(config, features, np.array([scaler.mean_, scaler.scale_]), fitted.get_weights(), targets)
-    if tuned:
-        estimator = replace(estimator, targets=estimator.posterior(inputs[size:]).calibrated(unit[size:]))
+    for adjust in (Posterior.reweighted, Posterior.calibrated) if tuned else ():
+        estimator = replace(estimator, targets=adjust(estimator.posterior(inputs[size:]), unit[size:]))
     tested = evaluate(estimator, unit_test, test_rng)
     return Network(estimator, tested.scores, tested.examples, np.array(history), _command(config)), fitted

@@ -78,7 +78,7 @@ def absorbed_fraction(freq_mhz: Any, tec: Any, collision_hz: float = COLLISION_H
     """A = 3 ∫ μ² (1 - exp(-τ s(μ))) dμ, by Gauss-Legendre quadrature."""
     depth = optical_depth(freq_mhz, tec, collision_hz)
     absorbed = np.zeros_like(depth)
-    if np.max(depth, initial=0) <= _THIN:
+    if np.max(np.abs(depth), initial=0) <= _THIN:
         for term in _SERIES:
             absorbed += term
             absorbed *= depth

@@ -170,9 +170,15 @@ def appendix(recovery: Recovery, attempts: Mapping[str, Attempt]) -> list[Plot]:
     """The paper's Figures 21 and 22: each method's signal, and its error."""
     freq, true = recovery.model.freq_mhz, 1e3 * _true_signal(recovery)
     inks = (cycle(0), cycle(2), "Network", "Least squares")
-    curves = [(label, ink, 1e3 * a.signal_k) for (label, a), ink in zip(attempts.items(), inks, strict=True)]
-    signals = [*(Series(*curve, framed=False) for curve in curves), Series("Truth", "ink", true, dash="dashed")]
-    errors = [Series(label, ink, np.maximum(np.abs(signal - true), 1e-3)) for label, ink, signal in curves]
+    widths = (4, 1.5, 4, 1.5)  # pairs often coincide
+    curves = [
+        (label, ink, 1e3 * a.signal_k, w) for (label, a), ink, w in zip(attempts.items(), inks, widths, strict=True)
+    ]
+    signals = [
+        *(Series(label, ink, signal, width=w) for label, ink, signal, w in curves),
+        Series("Truth", "ink", true, dash="dashed"),
+    ]
+    errors = [Series(label, ink, np.maximum(np.abs(signal - true), 1e-3), width=w) for label, ink, signal, w in curves]
     return [
         Plot("appendix", "Each method's signal", FREQUENCY, "Brightness (mK)", signals, freq, y_limits=(-180, 80)),
         Plot("appendix", "Each method's error", FREQUENCY, "Size of the error (mK)", errors, freq, log_y=True),

@@ -60,7 +60,6 @@ class Series:
         `x`), "cells" (coloured by `extra`, from -1 to 1) or "text" (the strings `extra`).
     x : None for the plot's own x values.
     listed : whether the legend shows it.
-    framed : whether the axes stretch to hold it.
     right : whether it belongs to the right-hand axis, which runs from 0 to 1.
     """
 
@@ -74,7 +73,6 @@ class Series:
     width: float = 2.0
     alpha: float = 1.0
     listed: bool = True
-    framed: bool = True
     right: bool = False
 
     @property
@@ -118,10 +116,10 @@ class Plot:
     def x_extent(self) -> Range:
         if self.x_limits or self.x is not None:
             return self.x_limits or (float(self.x[0]), float(self.x[-1]))
-        return _extent((self.x_of(s) for s in self.series if s.framed), self.log_x)
+        return _extent((self.x_of(s) for s in self.series), self.log_x)
 
     def y_extent(self) -> Range:
-        framed = [s for s in self.series if s.framed and not s.right]
+        framed = [s for s in self.series if not s.right]
         arrays = [s.y for s in framed] + [s.extra for s in framed if s.kind == "band"]
         return self.y_limits or _extent(arrays, self.log_y)
 

@@ -88,8 +88,8 @@ class Canvas:
             [self._x, self._y],
             [models.Grid(axis=a, dimension=i) for i, a in enumerate((self._x, self._y))],
         )
-        self._shade = models.BoxAnnotation(fill_color="#8a94a0", fill_alpha=0.25, line_color=None, visible=False)
-        figure.update(below=[self._x], left=[self._y], center=[*self._grids, self._shade])
+        self._shade: Any = None
+        figure.update(below=[self._x], left=[self._y], center=list(self._grids))
         if plot.redshift_axis:
             ticker = models.FixedTicker(ticks=list(REDSHIFT_TICKS))
             figure.above = [
@@ -124,7 +124,10 @@ class Canvas:
         limits = plot.y_extent() if exact else _steady(self.figure.y_range, plot.y_extent(), plot.log_y)
         set_range(self.figure.y_range, limits, force=renamed)
         shaded = plot.invalid_below > plot.x_extent()[0] > 0
-        if shaded or self._shade.visible:
+        if shaded and not self._shade:
+            self._shade = models.BoxAnnotation(fill_color=colour("grey"), fill_alpha=0.25, line_color=None)
+            self.figure.add_layout(self._shade)
+        if self._shade:
             self._shade.update(visible=shaded, right=plot.invalid_below)
 
     def _restyle(self, dark: bool, large: bool) -> None:

@@ -137,7 +137,7 @@ class Controls(JSComponent):
             self.errors = {name: text for name, text in self.errors.items() if name not in names}
 
     def _handle_msg(self, message: dict[str, Any]) -> None:
-        with pn.io.hold():
+        with pn.io.hold(), param.parameterized.batch_call_watchers(self):
             try:
                 if field := self._fields.get(message["name"]):
                     self._clear({name for name in self.errors if name not in DEFAULTS} | {message["name"]})

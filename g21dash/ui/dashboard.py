@@ -1,10 +1,14 @@
 """The whole page for one visitor, and one live tab for a notebook."""
 
+import gc
 import importlib
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import panel as pn
+from bokeh.settings import settings as bokeh_settings
+from threadpoolctl import threadpool_limits
 
 from g21dash import checks
 from g21dash.ui import lessons, link
@@ -61,12 +65,32 @@ def open_link(query: Mapping[str, list[str]]) -> Dashboard:
     return dashboard
 
 
+class _Page(pn.Template):
+    def server_doc(self, doc: Any = None, *args: Any, **options: Any) -> Any:
+        doc = doc or pn.state.curdoc
+        with doc.models.freeze():  # otherwise Bokeh walks through every model again for each root
+            return super().server_doc(doc, *args, **options)
+
+    def __repr__(self) -> str:
+        return "g21dash"  # Panel asks each time that a root is added, and its own answer describes every component
+
+
+@cache
+def _tune_server() -> None:
+    """Spare the server costs that would stall every visitor."""
+    threadpool_limits(1)  # the matrices are small, and BLAS threads that wait for a busy core slow a fit tenfold
+    bokeh_settings.perform_document_validation.set_value(False)
+    gc.collect()
+    gc.freeze()  # Bokeh collects garbage for each closed session, and need not look through the libraries each time
+
+
 def _look(state: State) -> dict[str, Any]:
-    return state.pick("tab", "theme", "projector")
+    return state.pick("tab", "theme", "projector", "source")
 
 
 def build() -> pn.Template:
     """The page for the current request."""
+    _tune_server()
     pn.extension()  # with none named, the page leaves out half a megabyte of table widgets
     arguments = pn.state.session_args.items()
     dashboard = open_link({name: [value.decode(errors="replace") for value in values] for name, values in arguments})
@@ -92,7 +116,7 @@ def build() -> pn.Template:
         "sidebar": sidebar(state),
         "banner": dashboard.banner.view,
     }
-    page = pn.Template(_PAGE, items=roots | dashboard.slots)
+    page = _Page(_PAGE, items=roots | dashboard.slots)
     for name, value in {"page_css": _PAGE_CSS, "look": _look(state), "tabs": TABS}.items():
         page.add_variable(name, value)
     return page
