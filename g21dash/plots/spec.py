@@ -119,8 +119,8 @@ class Plot:
         return _extent((self.x_of(s) for s in self.series), self.log_x)
 
     def y_extent(self) -> Range:
-        framed = [s for s in self.series if not s.right]
-        arrays = [s.y for s in framed] + [s.extra for s in framed if s.kind == "band"]
+        left = [s for s in self.series if not s.right]
+        arrays = [s.y for s in left] + [s.extra for s in left if s.kind == "band"]
         return self.y_limits or _extent(arrays, self.log_y)
 
     def to_csv(self) -> bytes:

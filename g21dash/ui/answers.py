@@ -64,16 +64,8 @@ def of_recovery(recovery: Recovery) -> Shown:
 
     def draws() -> bytes:
         values = from_unit(model.parameters, answers[recovery.method].draws)
-        return csv_bytes(
-            [
-                [*values, "trusted"],
-                *zip(
-                    *(v.tolist() for v in values.values()),
-                    [recovery.trusted] * len(answers[recovery.method].draws),
-                    strict=True,
-                ),
-            ]
-        )
+        drawn = zip(*(column.tolist() for column in values.values()), strict=True)
+        return csv_bytes([[*values, "trusted"], *((*row, recovery.trusted) for row in drawn)])
 
     count = len(model.signal_parameters)
     groups = {"signal": model.parameters[:count], "rest": model.parameters[count:]}

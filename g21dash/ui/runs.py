@@ -12,7 +12,7 @@ from g21dash.inference.config import TrainingConfig
 from g21dash.inference.network import KERAS, WIDE_TEC, Network
 from g21dash.jobs import queue
 from g21dash.jobs.queue import Status
-from g21dash.jobs.store import Run
+from g21dash.jobs.store import ID, Run
 from g21dash.physics.forward import CASES
 from g21dash.ui import markup
 from g21dash.ui.state import MAX_RUNS, UPLOADED, State
@@ -52,7 +52,7 @@ class Runs(param.Parameterized):
             except ValueError as error:
                 statuses[run_id] = Status("failed", str(error))
         active = any(status.active for status in statuses.values())
-        if active and not self._poller and pn.state.curdoc:
+        if active and not self._poller:
             self._poller = pn.state.add_periodic_callback(self._tick, _POLL_MS)  # Panel stops it with the session
         elif self._poller and not active:
             self._poller, _ = None, self._poller.stop()
@@ -120,6 +120,8 @@ class Runs(param.Parameterized):
             return self.uploaded[1]
         if key == UPLOADED:
             raise ValueError("An uploaded network is not kept on the server: upload it again on the Results tab.")
+        if key not in self.trainings and ID.fullmatch(key):
+            raise ValueError(f"Run {key[:6]} is not among this page's runs.")
         if key not in self.trainings:
             return Network.pretrained(key or self._state.case)
         if (status := self.statuses[key]).state != "finished":

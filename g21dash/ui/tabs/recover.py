@@ -71,8 +71,8 @@ class Recover(Tab):
         if state.method == "edges":
             return [*map(setting, ("source", "method", "foreground", "signal", "sinusoid")), *band]
         network = setting("recover_with", choices, shown=state.recover_with if state.recover_with in choices else "")
-        own = [*band, setting("priors", placeholder="a0=3:3.5", css="wide")] if state.source == "file" else []
-        return [setting("source"), setting("method"), network, *own]
+        priors = setting("priors", placeholder="a0=3:3.5", css="wide")
+        return [setting("source"), setting("method"), network, priors, *(band if state.source == "file" else ())]
 
     def _network(self) -> Network | None:
         """The chosen network, if it is ready."""
@@ -113,8 +113,13 @@ class Recover(Tab):
 
         def work() -> Shown:
             recovery = recover(spectrum, using, hours)
-            if chain and chains.belongs_to(chain, recovery):
-                recovery = recovery.with_chain(chains.result(chain))
+            try:
+                if chain and chains.belongs_to(chain, recovery):
+                    recovery = recovery.with_chain(chains.result(chain))
+            except (ValueError, OSError):
+                shown = answers.of_recovery(recovery)
+                lost = markup.message("warn", "The stored chain cannot be read.", "Run it again.")
+                return replace(shown, verdict=markup.join(shown.verdict, lost))
             return answers.of_recovery(recovery)
 
         return work

@@ -47,7 +47,7 @@ class Train(Tab):
         if self.changed("runs", "case", "run", also=self.runs.statuses):
             self._show_runs()
 
-    def _fields(self) -> list[Field]:
+    def _fields(self) -> list[Field | None]:
         usual = recipe_defaults(self.state.recipe, self.state.case)
         return [
             button("Train", self._train, primary=True, help="Start a run with the settings below."),
@@ -66,6 +66,7 @@ class Train(Tab):
             heading("Experiment"),
             setting("hours", label="Observing time (h)"),
             *band_fields(self.state.case),
+            setting("conserve") if self.state.model.has_refraction else None,
             setting("priors", placeholder="TEC=4:12, TEC_rms=0:3"),
         ]
 
