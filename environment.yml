@@ -9,7 +9,7 @@ dependencies:
   - holoviews>=1.21
   - joblib>=1.4
   - matplotlib-base>=3.9
-  - numpy>=2.0
+  - numpy>=2.0,<2.6
   - panel>=1.9.4
   - param>=2.3
   - scikit-learn>=1.5

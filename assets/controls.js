@@ -25,7 +25,9 @@ export function render({model}) {
 
   // One message is in flight at a time. A newer slider value replaces a waiting one, so a drag builds no queue.
   const waiting = []
-  let sent = null
+  // Panel drops its replies until the page has been drawn, so the first message waits for that.
+  let sent = null, ready = model.document.is_idle
+  if (!ready) model.document.idle.connect(() => setTimeout(() => { ready = true; flush() }))
   function send(message) {
     const last = waiting.at(-1)
     if (last?.dragging && last.name === message.name) waiting.pop()
@@ -33,7 +35,7 @@ export function render({model}) {
     flush()
   }
   function flush() {
-    if (!sent && waiting.length) model.send_msg(sent = waiting.shift())
+    if (ready && !sent && waiting.length) model.send_msg(sent = waiting.shift())
   }
   const busy = (name) => sent?.name === name || waiting.some((message) => message.name === name)
 

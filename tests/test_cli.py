@@ -107,6 +107,7 @@ def test_reproduce_resumes_and_gives_the_same_on_dask(run, tmp_path):
     assert (first["Parameter"], first["Published"]) == ("fx_fxh", "0.9906")
     assert "| 2a | fx_fxh | 0.991 |" in (tmp_path / "local" / "tables.md").read_text("utf-8")
     assert len(list((tmp_path / "local" / "figures").glob("*.png"))) == 3
+    assert float(first["Paper's recipe, co-varying draws"]) > 0.9  # its faintest channels must not magnify the noise
     stored = {entry["method"]: entry for entry in Scoreboard.bundled().entries if entry["case"] == "2a"}
     for entry in local[2:]:  # trained runs differ between processors; these do not
         assert entry["scores"]["r2"] == pytest.approx(stored[entry["method"]]["scores"]["r2"], abs=1e-3)

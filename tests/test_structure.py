@@ -68,7 +68,7 @@ assert not {"tensorflow", "keras"} & set(sys.modules)
 
 def test_both_lists_of_packages_agree_and_leave_out_pypis_ares():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    listed = re.findall(r"- ([\w-]+)(>=[\d.]+)", (ROOT / "environment.yml").read_text("utf-8"))
+    listed = re.findall(r"- ([\w-]+)(>=[\d.,<]+)", (ROOT / "environment.yml").read_text("utf-8"))
     conda = {name.removesuffix("-base") + least for name, least in listed if name != "python"}
     assert conda == set(project["dependencies"])
     extras = [name for extra in project["optional-dependencies"].values() for name in extra]

@@ -111,7 +111,7 @@ class Features:
         return np.select(list(reasons.values()), list(reasons), "")
 
 
-def _design(model: ForwardModel) -> tuple[Array, Array, Array, Array]:
+def _design(model: ForwardModel) -> tuple[Array, Array, Array, np.ndarray]:
     freq = model.freq_mhz
     middle = {**model.fiducial, **from_unit(model.parameters, np.full(len(model.parameters), 0.5))}
     centre = np.array([middle.get(name, 0.0) for name in ("a0", "a1", "a2", "a3", "TEC", "T_e")])

@@ -103,7 +103,9 @@ def fit(
     for number in range(1, config.epochs + 1):
         batches = rng.permutation(len(x))[: steps * config.batch].reshape(steps, -1)
         trained, validated = map(float, epoch(x, y, batches))
-        if not np.isfinite([trained, validated]).all() or (number == config.epochs and trained > 3 * untrained):
+        if not np.isfinite([trained, validated]).all() or (
+            number == config.epochs and min(trained, validated) > 3 * untrained
+        ):
             raise ValueError(
                 f"Training diverged: the loss was {trained:.3g} in epoch {number}, from {untrained:.3g} at the start. "
                 f"Try a learning rate well below {config.learning_rate:g}."

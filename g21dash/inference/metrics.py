@@ -44,6 +44,12 @@ class Scores:
     signal_error_mk: float
     independent_r2: dict[str, float]
 
+    @property
+    def overconfident(self) -> bool:
+        """Whether some parameter's 68% or 95% interval holds the truth far less often than it claims."""
+        held = [(shares[LEVELS.index(0.68)], shares[LEVELS.index(0.95)]) for shares in self.coverage.values()]
+        return any(narrow < 0.58 or wide < 0.88 for narrow, wide in held)
+
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> "Scores":
         """Scores from a file, with every value forced to be a number."""

@@ -29,6 +29,7 @@ MAX_ARCHIVE_BYTES = 100_000_000
 WIDE_TEC = "1d-wide"
 PRETRAINED = (*CASES, WIDE_TEC)
 COVARYING = "it was trained on co-varying draws, so it assumes that all parameters rise together"
+OVERCONFIDENT = "its intervals were too narrow on its own test set, so train it on more spectra or for fewer epochs"
 
 
 class ExtrapolationWarning(UserWarning):
@@ -91,6 +92,8 @@ class Network:
         inputs, reasons = self.estimator.inputs(np.atleast_2d(array))
         if self.config.is_covarying:
             warnings.warn(f"Do not trust this network on real spectra: {COVARYING}", ExtrapolationWarning, stacklevel=3)
+        elif self.scores.overconfident:
+            warnings.warn(f"Do not trust this network: {OVERCONFIDENT}", ExtrapolationWarning, stacklevel=3)
         if (rows := np.flatnonzero(reasons != "")).size:
             listed = ", ".join(map(str, rows[:10])) + (", ..." if rows.size > 10 else "")
             message = f"The network is extrapolating on {rows.size} of {len(inputs)} spectra (rows {listed})"

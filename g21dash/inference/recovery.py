@@ -14,7 +14,7 @@ from g21dash.checks import Array
 from g21dash.inference import fisher, fit, mcmc, verdict
 from g21dash.inference.estimate import Estimate
 from g21dash.inference.likelihood import Likelihood
-from g21dash.inference.network import COVARYING, Network
+from g21dash.inference.network import COVARYING, OVERCONFIDENT, Network
 from g21dash.parameters import HOURS, Values, check_hours, from_unit
 from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum
@@ -167,13 +167,16 @@ def _ask_network(network: Network, likelihood: Likelihood) -> tuple[Answer | Non
     else:
         point = low = high = estimator.point(inputs)[0]
         seconds, note, draws = time.perf_counter() - started, "The paper's recipe gives no error bars.", point[None]
-    if noisier >= _NOISE_TOLERANCE:
+    if network.scores.overconfident:
+        note = f"Not quoted: {OVERCONFIDENT}."
+    elif noisier >= _NOISE_TOLERANCE:
         note = (
             f"Not quoted: the spectrum is {noisier:.3g} times as noisy as those it learned from, so train one for it."
         )
     elif noisier < 1 / _NOISE_TOLERANCE:
         note += " It learned from noisier spectra, so its intervals are wider than they need be."
-    estimates, usable = _estimates(likelihood.model, point, low, high), config.is_tuned and noisier < _NOISE_TOLERANCE
+    estimates = _estimates(likelihood.model, point, low, high)
+    usable = config.is_tuned and noisier < _NOISE_TOLERANCE and not network.scores.overconfident
     return Answer(estimates, draws, _bands(likelihood, draws), seconds, note, bool(usable)), point, doubts
 
 

@@ -89,6 +89,10 @@ def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
     from g21dash.inference import keras_fit
 
     scaler = StandardScaler(copy=False).fit(inputs[:size])
+    if not tuned:
+        # The scaler leaves a constant channel unscaled. One that varies by less than its noise is as good as constant:
+        # case 2a's lowest vary by 1e-13 K, and scaling them would magnify the test set's noise 100,000 times.
+        scaler.scale_[scaler.scale_ < model.noise(scaler.mean_, config.hours)] = 1
     inputs = scaler.transform(inputs)
     targets: Any
     if tuned:

@@ -49,7 +49,7 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> 
         known.append("TEC varies by more than the whole range that the network was trained on")
 
     inputs, (unfamiliar,) = network.estimator.inputs(data[None])
-    seen = [str(unfamiliar)] if unfamiliar else []
+    seen = [f"the spectrum is unfamiliar ({unfamiliar})"] if unfamiliar else []
     if not np.isfinite(inputs).all():
         return Trial(network, truth, {}, np.nan, seen, known)
     posterior = network.estimator.posterior(inputs)

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from g21dash.plots.spec import DIVERGING, REDSHIFT_TICKS, Plot, Series, colour
+from g21dash.plots.spec import DIVERGING, Plot, Series, colour
 
 _STYLE: Any = {
     "font.family": "serif",
@@ -70,6 +70,8 @@ def _draw(plot: Plot, axes: Any) -> None:
     if right:
         right.set(ylim=(0, 1.02), ylabel=plot.right_label, xlabel="", title="")
     axes.set(xscale="log" if plot.log_x else "linear", yscale="log" if plot.log_y else "linear")
+    if not plot.log_x:
+        axes.locator_params(axis="x", nbins=4)
     for axis, ticks in ((axes.xaxis, plot.x_ticks), (axes.yaxis, plot.y_ticks)):
         if ticks:
             axis.set_ticks(list(ticks), list(ticks.values()))
@@ -77,12 +79,12 @@ def _draw(plot: Plot, axes: Any) -> None:
         axes.tick_params(axis="x", labelrotation=60)
     if plot.redshift_axis:
         top = axes.secondary_xaxis("top")
-        top.set_ticks(list(REDSHIFT_TICKS), list(REDSHIFT_TICKS.values()))
+        top.set_ticks(list(plot.redshift_ticks()), list(plot.redshift_ticks().values()))
         top.set_xlabel("Redshift")
-    if plot.invalid_below > plot.x_extent()[0]:
+    if plot.is_shaded:
         axes.axvspan(0, plot.invalid_below, color="0.88", zorder=0)
     axes.set(xlim=plot.x_extent(), ylim=plot.y_extent(), xlabel=plot.x_label, ylabel=plot.y_label, aspect="auto")
-    axes.set_title(_literal(plot.title), fontsize=10)
+    axes.set_title(_literal(f"{plot.title}\n{plot.note}".strip()), fontsize=9)
     listed = [series for series in plot.series if series.listed]
     if len(listed) > 1:
         labels = [_literal(series.label) for series in listed]

@@ -7,26 +7,27 @@ import numpy as np
 
 from g21dash.inference.metrics import LEVELS
 from g21dash.inference.network import Network
-from g21dash.plots.spec import Plot, Series, cycle
+from g21dash.plots.spec import Plot, Series, cycle, extent
 
 
 def predicted_against_true(network: Network) -> list[Plot]:
     """One scatter plot for each parameter, and for each product that a physical spectrum fixes."""
     labels = {p.name: p.scale_label for p in network.model.parameters}
+    units = {p.name: f"({p.unit})" for p in network.model.parameters if p.unit}
     plots = []
     for (name, r2), columns in zip(network.scores.r2.items(), np.moveaxis(network.examples, -1, 0), strict=True):
         truth, guess, low, high = columns
         ends = [truth.min(), truth.max()]
         series = [
-            Series("1:1", "ink", ends, ends, width=1.2, listed=False),
-            Series("Test spectra", "Network", guess, truth, kind="points", width=2, alpha=0.7, listed=False),
+            Series("Test spectra", "Network", guess, truth, kind="points", width=1.7, alpha=0.7, listed=False),
+            Series("1:1", "ink", ends, ends, width=1, listed=False),
         ]
         if network.config.is_tuned:
             bars = np.column_stack([low, high])
             series.insert(0, Series("68%", "Network", bars, truth[:, None], width=0.8, alpha=0.2, listed=False))
         label = labels.get(name, f"log10 {name}")
         note = f"R² = {r2:.3f}" + " (co-varying draws)" * network.config.is_covarying
-        plots.append(Plot("scatter", name, f"True {label}", "Predicted (same unit)", series, note=note))
+        plots.append(Plot("scatter", name, f"True {label}", "Predicted " + units.get(name, "value"), series, note=note))
     return plots
 
 
@@ -47,7 +48,10 @@ def losses(histories: Mapping[str, Any]) -> Plot:
                 listed=alone,
             ),
         ]
+    # A wild batch or a memorising network can raise a loss a millionfold, so the frame ends near the first losses.
     values = np.concatenate([s.y for s in series])
+    values = np.minimum(values, 2 * max(abs(s.y[0]) for s in series))
+    log_y = bool(0 < 30 * values.min() < values.max())
     return Plot(
         "loss",
         "Loss",
@@ -56,7 +60,8 @@ def losses(histories: Mapping[str, Any]) -> Plot:
         series,
         note="Solid: training. Dashed: validation." * (len(histories) > 1),
         log_x=max(len(s.y) for s in series) > 200,
-        log_y=0 < 30 * values.min(initial=np.inf) < values.max(initial=0),
+        log_y=log_y,
+        y_limits=extent([values], log_y),
     )
 
 

@@ -15,7 +15,7 @@ from g21dash.physics import cosmology
 
 CSV_VERSION = 1
 FREQUENCY = "Frequency (MHz)"
-REDSHIFT_TICKS = {float(cosmology.frequency(z)): str(z) for z in (6, 8, 10, 12, 15, 20, 30, 50)}
+_REDSHIFTS = (10, 20, 6, 30, 15, 8, 50, 12, 25, 40, 7, 9, 17, 13, 14, 11, 18, 16, 22, 35)  # in order of preference
 
 # Okabe and Ito's colour-blind-safe set, as (light theme, dark theme).
 _BLUE, _ORANGE, _GREEN = ("#0072b2", "#5aaef0"), ("#d98e00", "#f0ab2e"), ("#009e73", "#2fc79b")
@@ -102,6 +102,20 @@ class Plot:
     right_label: str = ""
     invalid_below: float = 0.0
 
+    @property
+    def is_shaded(self) -> bool:
+        return self.invalid_below > self.x_extent()[0] > 0
+
+    def redshift_ticks(self) -> dict[float, str]:
+        """{frequency: label} for round redshifts in the band, far enough apart to be read."""
+        low, high = self.x_extent()
+        ticks: dict[float, str] = {}
+        for z in _REDSHIFTS:
+            freq = float(cosmology.frequency(z))
+            if low <= freq <= high and all(abs(freq - other) > 0.1 * (high - low) for other in ticks):
+                ticks[freq] = str(z)
+        return ticks
+
     def x_of(self, series: Series) -> Array:
         return np.asarray(self.x if series.x is None else series.x, float)
 
@@ -116,12 +130,12 @@ class Plot:
     def x_extent(self) -> Range:
         if self.x_limits or self.x is not None:
             return self.x_limits or (float(self.x[0]), float(self.x[-1]))
-        return _extent((self.x_of(s) for s in self.series), self.log_x)
+        return extent((self.x_of(s) for s in self.series), self.log_x)
 
     def y_extent(self) -> Range:
         left = [s for s in self.series if not s.right]
         arrays = [s.y for s in left] + [s.extra for s in left if s.kind == "band"]
-        return self.y_limits or _extent(arrays, self.log_y)
+        return self.y_limits or extent(arrays, self.log_y)
 
     def to_csv(self) -> bytes:
         """Every series in columns, at full precision. An x column is repeated only where it changes."""
@@ -145,10 +159,11 @@ class Plot:
                 title = f"{name}, high" if series.kind == "band" else series.label
                 columns.append((title, np.asarray(series.extra).tolist()))
         rows = itertools.zip_longest(*(values for _, values in columns), fillvalue="")
-        return f"# g21dash_plot: {CSV_VERSION}\n".encode() + csv_bytes([[name for name, _ in columns], *rows])
+        comments = f"# g21dash_plot: {CSV_VERSION}\n# {self.title}. {self.note}\n"
+        return comments.encode() + csv_bytes([[name for name, _ in columns], *rows])
 
 
-def _extent(arrays: Iterable[Any], log: bool) -> Range:
+def extent(arrays: Iterable[Any], log: bool) -> Range:
     """The range of the drawable values, with a margin, and never of zero size."""
     values = np.concatenate([np.ravel(array) for array in arrays] or [np.zeros(0)]).astype(float)
     values = np.log10(values[values > 0]) if log else values

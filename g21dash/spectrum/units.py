@@ -37,7 +37,7 @@ def _in_band(freq_mhz: Array) -> bool:
 def _is_sky(freq_mhz: Array, kelvin: Array) -> bool:
     """Whether most values follow a falling power law within a factor 30 of 2000 K (nu / 80 MHz)^-2.5."""
     usable = np.isfinite(freq_mhz) & np.isfinite(kelvin) & (freq_mhz > 0) & (kelvin > 0)
-    if usable.sum() < max(2, (kelvin < 0).sum()) or not _in_band(freq_mhz):
+    if usable.sum() < max(2, int((kelvin < 0).sum())) or not _in_band(freq_mhz):
         return False
     order = np.argsort(freq_mhz[usable])
     x, y = np.log10(freq_mhz[usable][order]) - np.log10(80), np.log10(kelvin[usable][order])

@@ -7,7 +7,7 @@ import numpy as np
 from bokeh import models
 
 from g21dash.parameters import Range
-from g21dash.plots.spec import DIVERGING, REDSHIFT_TICKS, Plot, Series, colour
+from g21dash.plots.spec import DIVERGING, Plot, Series, colour
 from g21dash.ui.controls import asset
 
 _FONT = "system-ui, -apple-system, Segoe UI, Roboto, Liberation Sans, sans-serif"
@@ -49,7 +49,8 @@ def _compact(values: Any) -> Any:
 def _axis(log: bool) -> Any:
     if log:
         return models.LogAxis(ticker=models.CustomJSTicker(major_code=_LOG_TICKS))
-    return models.LinearAxis(ticker=models.BasicTicker(desired_num_ticks=5))
+    plain = models.BasicTickFormatter(power_limit_low=-6, power_limit_high=8)
+    return models.LinearAxis(ticker=models.BasicTicker(desired_num_ticks=5), formatter=plain)
 
 
 def shape(plot: Plot) -> tuple[Any, ...]:
@@ -91,15 +92,14 @@ class Canvas:
         self._shade: Any = None
         figure.update(below=[self._x], left=[self._y], center=list(self._grids))
         if plot.redshift_axis:
-            ticker = models.FixedTicker(ticks=list(REDSHIFT_TICKS))
-            figure.above = [
-                models.LinearAxis(ticker=ticker, major_label_overrides=REDSHIFT_TICKS, axis_label="Redshift")
-            ]
+            figure.above = [models.LinearAxis(ticker=models.FixedTicker(), axis_label="Redshift")]
         if plot.right_label:
             figure.extra_y_ranges = {"right": models.Range1d(0, 1.02)}
             figure.extra_y_scales = {"right": models.LinearScale()}
             figure.right = [models.LinearAxis(y_range_name="right", axis_label=plot.right_label)]
         self._axes += [*figure.above, *figure.right]
+        if not plot.x_ticks:
+            self._x.major_label_policy = models.NoOverlap(min_distance=4)
         self._look: Any = None
         self._labels: Any = None
         self._styles: Any = None
@@ -119,16 +119,20 @@ class Canvas:
                 self._refill(source, table)
         self._look, self._labels, self._styles = (dark, large), labels, styles
 
+        if (
+            plot.redshift_axis
+            and (ticks := plot.redshift_ticks()) != (top := self.figure.above[0]).major_label_overrides
+        ):
+            top.ticker.ticks, top.major_label_overrides = list(ticks), ticks
         set_range(self.figure.x_range, plot.x_extent(), force=renamed and not self._linked)
         exact = renamed or plot.y_limits
         limits = plot.y_extent() if exact else _steady(self.figure.y_range, plot.y_extent(), plot.log_y)
         set_range(self.figure.y_range, limits, force=renamed)
-        shaded = plot.invalid_below > plot.x_extent()[0] > 0
-        if shaded and not self._shade:
+        if plot.is_shaded and not self._shade:
             self._shade = models.BoxAnnotation(fill_color=colour("grey"), fill_alpha=0.25, line_color=None)
             self.figure.add_layout(self._shade)
         if self._shade:
-            self._shade.update(visible=shaded, right=plot.invalid_below)
+            self._shade.update(visible=plot.is_shaded, right=plot.invalid_below)
 
     def _restyle(self, dark: bool, large: bool) -> None:
         _, grid, text = _PAPER[dark]

@@ -99,7 +99,7 @@ class Card:
 
         legend = [[s.label, colour(s.colour, dark), s.kind, s.dash] for s in plot.series if s.listed]
         about = '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS[plot.key])
-        if plot.invalid_below > plot.x_extent()[0] > 0:
+        if plot.is_shaded:
             legend.append(["Model not valid: rays reflect", colour("grey", dark), "band", "solid"])
             about += _REFLECTION
         words = {
@@ -139,10 +139,9 @@ class Grid:
     ) -> None:
         self._visit, self._frequency_range = visit, Range1d() if linked else None
         self.cards: list[Card] = []
-        least = 100 // (most + 1) + 1  # of the width, so that one more than `most` never fits
+        self._width, self._most = width, most
         self.view = stack(
             display="grid",
-            grid_template_columns=f"repeat(auto-fit, minmax(min(max({width}em, {least}%), 100%), 1fr))",
             grid_auto_rows=f"minmax({height}em, 1fr)" if fill else f"{height}em",
             flex="1 0 auto" if fill else "none",
         )
@@ -154,4 +153,7 @@ class Grid:
         for card, plot in zip(self.cards, plots, strict=True):
             card.show(plot)
         if len(self.view.objects) != len(self.cards) or self.view.visible != bool(plots):
-            self.view.param.update(objects=[card.view for card in self.cards], visible=bool(plots))
+            across = 2 if (len(plots), self._most) == (4, 3) else self._most  # a square, not three and one
+            least = f"min(max({self._width}em, {100 // (across + 1) + 1}%), 100%)"  # one more never fits
+            styles = self.view.styles | {"grid-template-columns": f"repeat(auto-fit, minmax({least}, 1fr))"}
+            self.view.param.update(objects=[card.view for card in self.cards], visible=bool(plots), styles=styles)

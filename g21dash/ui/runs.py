@@ -60,8 +60,9 @@ class Runs(param.Parameterized):
             self.statuses = statuses
 
     def _tick(self) -> None:
-        with pn.io.hold():
-            self.poll()
+        if pn.state.loaded:  # until then, Panel would drop the changes
+            with pn.io.hold():
+                self.poll()
 
     def submit(self, kind: str, settings: dict[str, Any], files: Mapping[str, bytes] | None = None) -> str:
         if sum(status.active for status in self.statuses.values()) >= MAX_ACTIVE:

@@ -59,7 +59,13 @@ class Visit(param.Parameterized):
     def _work(self, document: Any, key: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         result = _attempt(work)
         if document.session_context:
-            document.add_next_tick_callback(partial(self._deliver, key, then, result))
+            # Panel drops changes made between sending the page and its being drawn, so wait for that.
+            deliver = partial(self._deliver, key, then, result)
+            document.add_next_tick_callback(partial(self._when_loaded, deliver))
+
+    def _when_loaded(self, action: Callable[[], None]) -> None:
+        with set_curdoc(self._document):
+            pn.state.onload(action)
 
     def _deliver(self, key: str, then: Callable[[Any], None], result: Any) -> None:
         if newer := self._next.pop(key):

@@ -48,6 +48,20 @@ def test_every_tab_draws_with_nothing_clipped(visit, size, query):
     assert clipped == {tab: [] for tab in TAB_PLOTS}
 
 
+def test_work_that_ends_before_the_page_is_drawn_still_arrives(visit):
+    visitor = visit(None)
+    visitor.page.add_init_script("""
+        const send = WebSocket.prototype.send, late = new Promise((done) => setTimeout(done, 6000))
+        let count = 0  // the first three frames ask for the page
+        WebSocket.prototype.send = function(frame) {
+            (++count > 3 ? late : Promise.resolve()).then(() => send.call(this, frame))
+        }""")
+    visitor.open("tab=Ionosphere")
+    visitor.type("TEC", 60)
+    visitor.plots(10)
+    visitor.sees("Not trusted")
+
+
 def test_the_serve_command_and_its_login_page(browser, tmp_path):
     with Server(tmp_path, [sys.executable, "-m", "g21dash", "serve", "--basic-auth", "hydrogen"]) as server:
         assert "http://127.0.0.1:" in server.log

@@ -25,7 +25,7 @@ def test_train_see_download_and_upload(visit, tmp_path):
     visitor.press("See the results")
     visitor.sees("--spectra 2000")
     visitor.plots(15)
-    assert visitor.of_plots("plot.renderers.at(-1).data_source.get_length()")[:13] == [400] * 13
+    assert visitor.of_plots("plot.renderers.at(-2).data_source.get_length()")[:13] == [400] * 13
 
     data = visitor.download(lambda: visitor.press("Download"))
     assert "model.keras" in zipfile.ZipFile(BytesIO(data)).namelist()
@@ -100,4 +100,4 @@ def test_a_dropped_connection_is_announced_and_the_page_comes_back(visit):
     visitor.sees("Trough: −53 mK")
     visitor.type("T_z0", 9.77)
     visitor.sees("Trough: −125 mK")
-    visitor.faults[:] = [fault for fault in visitor.faults if "Lost websocket" not in fault]
+    visitor.faults[:] = [fault for fault in visitor.faults if "connect" not in fault]

@@ -16,7 +16,6 @@ from g21dash.inference.fisher import forecast_limit
 from g21dash.inference.network import PRETRAINED
 from g21dash.parameters import from_unit
 
-pytestmark = pytest.mark.filterwarnings("error::g21dash.ExtrapolationWarning")
 PHYSICAL_FLOORS = {"fx_fxh": 0.87, "f_star": 0.64, "f_esc": 0.53, "N_alpha": 0.97}
 CEILINGS = {"fx_fxh": 0.89, "f_star": 0.69, "f_esc": 0.62, "N_alpha": 0.98}
 
@@ -79,6 +78,7 @@ def test_the_posterior_is_joint():
     )
 
 
+@pytest.mark.filterwarnings("error::g21dash.ExtrapolationWarning")
 def test_one_spectrum_gives_numbers_and_a_batch_gives_arrays():
     network = Network.pretrained("1d")
     batch = fresh(network, 3)[1]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from sklearn import metrics as sklearn_metrics
 
-from g21dash import ExtrapolationWarning, ForwardModel, Network, TrainingConfig, train
+from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, TrainingConfig, recover, train
 from g21dash.cli import main
 from g21dash.inference import dataset, metrics
 
@@ -66,6 +66,16 @@ def test_only_covarying_draws_give_the_papers_scores():
         flattered.predict(model.observe(seed=0))
     with pytest.raises(ValueError, match="point estimates only"):
         fair.interval(model.observe(seed=0))
+
+
+def test_a_network_that_memorised_is_not_quoted():
+    network = train(TrainingConfig(SMALL, spectra=300, layers=[64] * 3, epochs=500))
+    trained, validated = network.history[-1]
+    assert trained < network.history[0, 0] < validated
+    sky = Spectrum(SMALL.freq_mhz, SMALL.observe(seed=0))
+    assert recover(sky, network).method == "Least squares"
+    with pytest.warns(ExtrapolationWarning, match="too narrow"):
+        network.interval(sky)
 
 
 def test_a_loss_of_nan_stops_the_run_at_once(monkeypatch, tmp_path):

@@ -23,7 +23,7 @@ SCENES = st.fixed_dictionaries(
 
 
 def table(plot):
-    return list(csv.reader(io.StringIO(plot.to_csv().decode())))[1:]
+    return list(csv.reader(io.StringIO(plot.to_csv().decode())))[2:]
 
 
 @given(SCENES)
@@ -53,6 +53,12 @@ def test_a_label_stays_text_in_exports(label):
     assert table(plot)[0][1].removeprefix("'").startswith(label)
     assert table(plot)[0][1].strip()[0] not in "=+-@"
     assert printing.figure([plot], "pdf").startswith(b"%PDF")
+
+
+def test_an_untrusted_plot_says_so_in_its_exports():
+    plot = open_link({"tab": ["Recover"], "TEC": ["12"]}).tabs["Recover"]._grid.cards[0].plot
+    assert b"Not trusted" in plot.to_csv()
+    assert b"Not trusted" in printing.figure([plot], "svg")
 
 
 @pytest.mark.parametrize("tab", TABS)

@@ -25,9 +25,9 @@ _CREDIT = "Two days of TEC above LOFAR from 25 April 2019, from the UQRG maps of
 class Ionosphere(Tab):
     def __init__(self, visit: Visit) -> None:
         super().__init__(visit)
-        self._layers = Grid(visit, width=15, height=17, most=4)
+        self._layers = Grid(visit, width=15, height=18, most=4)
         self._controls, self._verdicts = Controls(self.state), Text(markup.progress(0, 1))
-        self._series = Grid(visit, width=15, height=17, most=4, linked=False)
+        self._series = Grid(visit, width=15, height=19.5, most=4, linked=False)
         self._errors = Grid(visit, width=24, height=19, linked=False)
         self._tables = [Text(card=True) for _ in _NETWORKS]
         self._parts: dict[str, Plot] = {}
@@ -114,8 +114,8 @@ def _table(trial: Trial, paper: Mapping[str, float] | None) -> markup.Markup:
         return markup.message("warn", "Not trusted,", "so no values are given.")
     rows = []
     for p in trial.network.model.parameters:
-        true, found = trial.truth[p.name], trial.recovered[p.name]
+        true, found = (float(p.to_scale(values[p.name])) for values in (trial.truth, trial.recovered))
         error = 100 * abs(found / true - 1) if true else None
-        rows.append([p.label, number(true, ".6g"), number(found, ".6g"), number(error, ".3f")])
+        rows.append([p.scale_label, number(true, ".6g"), number(found, ".6g"), number(error, ".3f")])
         rows[-1] += [number(paper[p.name], ".3f")] if paper else []
-    return markup.table(["", "True", "Recovered", "Error (%)", *["Paper, at ±1% (%)"] * bool(paper)], rows)
+    return markup.table(["", "True", "Recovered", "Error (%)", *["Paper's (%)"] * bool(paper)], rows)

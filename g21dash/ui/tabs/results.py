@@ -2,7 +2,7 @@
 
 from g21dash.inference import published
 from g21dash.inference.metrics import LEVELS
-from g21dash.inference.network import MAX_ARCHIVE_BYTES, Network
+from g21dash.inference.network import MAX_ARCHIVE_BYTES, OVERCONFIDENT, Network
 from g21dash.inference.scoreboard import Scoreboard, Table
 from g21dash.plots import results as plots
 from g21dash.ui import markup
@@ -28,7 +28,7 @@ class Results(Tab):
     def __init__(self, visit: Visit) -> None:
         super().__init__(visit)
         self._controls, self._waiting, self._summary = Controls(self.state), Text(), Text()
-        self._scatters = Grid(visit, width=13.5, height=16.5, most=7, linked=False)
+        self._scatters = Grid(visit, width=17.5, height=18.5, most=7, linked=False)
         self._curves = Grid(visit, height=21, linked=False)
         self._scores, self._reasons = Text(card=True), Text(card=True)
         self.view.objects = [
@@ -92,6 +92,8 @@ def _summary(network: Network) -> Markup:
             f"network scores {fair}.",
         )
     error = f"The rebuilt signal's median error is {scores.signal_error_mk:.2g} mK RMS."
+    if scores.overconfident:
+        return markup.message("warn", headline, f"{tested}. {error} Do not trust this network: {OVERCONFIDENT}.")
     return markup.message("plain", headline, f"{tested}, with independent draws. {error}")
 
 

@@ -114,7 +114,9 @@ class Train(Tab):
         header = ["Run", "Spectra", "Layers", "Epochs", "Rate", "Seed", "Signal R² on unseen spectra"]
         self._table.show(markup.table(header, rows[::-1]) if rows else "")
         plot = losses(dict(list(histories.items())[-_OVERLAID:]) or {"": Network.pretrained(self.state.case).history})
-        if not histories:
+        if len(histories) == 1:
+            plot = replace(plot, note=next(iter(histories)))
+        elif not histories:
             plot = replace(
                 plot, title=f"Loss of the pretrained {self.state.case} network", note="Yours will replace it"
             )
