@@ -1,12 +1,13 @@
 """The forward model and the pretrained networks, on one thread."""
 
+import warnings
 from functools import partial
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import heading, prior_draws, row, seconds
-from g21dash import ForwardModel, Network, Spectrum, recover
+from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, recover
 
 
 def main():
@@ -44,5 +45,5 @@ def main():
 
 
 if __name__ == "__main__":
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore", category=ExtrapolationWarning):
         main()

@@ -7,7 +7,7 @@ import time
 import numpy as np
 import psutil
 
-from benchmarks.common import cpu_seconds, figure, heading, row
+from benchmarks.common import cpu_seconds, heading, row
 from tests.harness import PLOTS, Server, Visitor, chromium
 
 # Milliseconds from a move until the last plot has been painted. Painting is over after `quiet` ms without any.
@@ -30,14 +30,28 @@ REPAINT = """async ([slider, value, release, quiet]) => {
 DRAWN = f"(count) => window.Bokeh?.index && ({PLOTS})().length >= count && performance.now()"
 
 
-def first_plot(browser, server, query="", count=1):
+def first_plot(browser, server):
     """Median seconds for a new visitor, whose browser has nothing cached."""
     times = []
     for _ in range(5):
         page = browser.new_page(viewport={"width": 1366, "height": 768})
-        page.goto(f"{server.url}?{query}", wait_until="commit")
-        times.append(page.wait_for_function(DRAWN, arg=count, polling=20).json_value() / 1e3)
+        page.goto(server.url, wait_until="commit")
+        times.append(page.wait_for_function(DRAWN, arg=1, polling=20).json_value() / 1e3)
         page.close()
+    return np.median(times)
+
+
+def opening(browser, server, tab, count):
+    """Median seconds from a click on a tab until it has drawn `count` plots."""
+    times = []
+    for _ in range(3):
+        visitor = Visitor(browser, server, "")
+        visitor.plots(6)
+        time.sleep(1)
+        began = visitor.page.get_by_role("tab", name=tab).evaluate("(tab) => (tab.click(), performance.now())")
+        visitor.page.locator(f'section[data-tab="{tab}"]').wait_for()
+        times.append((visitor.page.wait_for_function(DRAWN, arg=count, polling=100).json_value() - began) / 1e3)
+        visitor.close()
     return np.median(times)
 
 
@@ -63,7 +77,8 @@ def main(runs):
             baseline = first_plot(browser, server), *moves(browser, server, ours=False)
         with Server(runs) as server:
             heading("Baseline: `DynamicMap`")
-            row("First plot, with nothing cached", first_plot(browser, server), baseline[0], "s")
+            first = first_plot(browser, server)
+            row("First plot, with nothing cached", first, baseline[0], "s")
             repaint, cpu = moves(browser, server)
             row("Slider to repaint of six panels", repaint, baseline[1], "ms")
             row("Server CPU for each move", cpu, baseline[2], "ms")
@@ -76,9 +91,10 @@ def main(runs):
                 "ms",
             )
             changed = moves(browser, server, "tab=Ionosphere", 10, release=True)[0]
-            row("Ionosphere's series and tables, after a release", changed, repaint, "ms")
-            print(f"\nOpening a link to Results: {figure(first_plot(browser, server, 'tab=Results', 15))} s")
-            print(f"Opening a link to Ionosphere: {figure(first_plot(browser, server, 'tab=Ionosphere', 10))} s")
+            row("Ionosphere, with its sweep, after a release", changed, repaint, "ms")
+            heading("Baseline: the first plot")
+            for tab, count in {"Ionosphere": 9, "Sensitivity": 7, "Results": 15, "Recover": 4}.items():
+                row(f"First click on {tab}", opening(browser, server, tab, count), first, "s")
 
 
 if __name__ == "__main__":

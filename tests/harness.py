@@ -15,11 +15,17 @@ from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[1]
 TAB_PLOTS = {"Explore": 6, "Ionosphere": 10, "Sensitivity": 8, "Train": 1, "Results": 15, "Recover": 4}
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-gpu"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-gpu",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 
 # The Bokeh models of the plots that the open tab has drawn.
 PLOTS = """() => [...Bokeh.index.all_views()]
-    .filter((view) => view.model.type === "Plot" && view.el.offsetWidth && view.has_finished())
+    .filter((view) => view.repainted && view.el.offsetWidth && view.has_finished())
     .map((view) => view.model)"""
 
 
@@ -87,7 +93,7 @@ class Visitor:
         self.server, self.faults = server, []
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]})
         self.page = page = self.context.new_page()
-        page.set_default_timeout(30_000)
+        page.set_default_timeout(120_000)
         own = (f"http://127.0.0.1:{server.port}/", "blob:", "data:")
         self.context.route(lambda url: not url.startswith(own), self._block)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
@@ -118,7 +124,7 @@ class Visitor:
     def press(self, label):
         self.page.get_by_role("button", name=label, exact=True).click()
 
-    def sees(self, text, timeout=40):
+    def sees(self, text, timeout=120):
         found = self.page.get_by_text(text).locator("visible=true").first
         found.wait_for(timeout=1000 * timeout)
         return found

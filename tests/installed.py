@@ -24,7 +24,7 @@ def main(programs, outside):
             visitor.plots(count)
         visitor.tab("Train")
         visitor.press("Train")
-        visitor.sees("See the results", timeout=120).click()
+        visitor.sees("See the results").click()
         visitor.sees("--spectra 2000")
         assert not visitor.faults, visitor.faults
     print("The installed copy serves, recovers and trains.")

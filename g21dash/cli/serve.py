@@ -1,8 +1,9 @@
 """Serve the dashboard."""
 
+import secrets
 from argparse import ArgumentParser, Namespace
 
-from g21dash import checks
+from g21dash import checks, paths
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,8 +16,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     port = checks.whole("port", args.port, 1, 65535)
-    import secrets
-
     import panel as pn
 
     from g21dash.ui.dashboard import build
@@ -31,6 +30,7 @@ def run(args: Namespace) -> None:
             show=args.show,
             start=False,
             verbose=False,
+            login_template=str(paths.ASSETS / "login.html"),
             **login,
         )
     except OSError as error:

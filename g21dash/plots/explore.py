@@ -156,7 +156,7 @@ class Panels:
         peak = np.abs(parts.signal).argmax()
         ratio = parts.foreground[peak] / max(abs(parts.signal[peak]), 1e-9)
         note = f"Foreground: {float(f'{ratio:.2g}'):,.0f} × the peak signal"
-        positive = min(parts.sky.min(), parts.antenna.min()) > 0
+        positive = bool(min(parts.sky.min(), parts.antenna.min()) > 0)
         return self._through_ionosphere("sky", "Sky and antenna", "Temperature (K)", series, note=note, log_y=positive)
 
     def refraction(self) -> Plot:

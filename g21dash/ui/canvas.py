@@ -8,6 +8,7 @@ from bokeh import models
 
 from g21dash.parameters import Range
 from g21dash.plots.spec import DIVERGING, Plot, Series, colour
+from g21dash.ui.batch import restructuring
 from g21dash.ui.controls import asset
 
 _FONT = "system-ui, -apple-system, Segoe UI, Roboto, Liberation Sans, sans-serif"
@@ -100,19 +101,24 @@ class Canvas:
         self._axes += [*figure.above, *figure.right]
         if not plot.x_ticks:
             self._x.major_label_policy = models.NoOverlap(min_distance=4)
+        # Inside a `Pane` the plot is laid out alone. Otherwise each change to a tab lays out all of its plots again.
+        whole = {"width": "100%", "height": "100%", "position": "absolute"}
+        self.view = models.Row(children=[models.Pane(elements=[figure], styles=whole)], sizing_mode="stretch_both")
         self._look: Any = None
         self._labels: Any = None
         self._styles: Any = None
         self._sources: list[models.ColumnDataSource] = []
 
     def show(self, plot: Plot, dark: bool, large: bool) -> None:
-        if (dark, large) != self._look:
-            self._restyle(dark, large)
         labels = (plot.title, plot.x_label, plot.y_label, plot.x_ticks, plot.y_ticks)
-        if renamed := labels != self._labels:
-            self._relabel(plot)
+        renamed = labels != self._labels
         tables, styles = self._tables(plot), [dark, large, labels, *(s.style for s in plot.series)]
         if styles != self._styles:
+            restructuring()
+            if (dark, large) != self._look:
+                self._restyle(dark, large)
+            if renamed:
+                self._relabel(plot)
             self._redraw(plot, tables, dark, large)
         else:
             for source, table in zip(self._sources, tables, strict=True):
@@ -129,6 +135,7 @@ class Canvas:
         limits = plot.y_extent() if exact else _steady(self.figure.y_range, plot.y_extent(), plot.log_y)
         set_range(self.figure.y_range, limits, force=renamed)
         if plot.is_shaded and not self._shade:
+            restructuring()
             self._shade = models.BoxAnnotation(fill_color=colour("grey"), fill_alpha=0.25, line_color=None)
             self.figure.add_layout(self._shade)
         if self._shade:

@@ -9,12 +9,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import panel as pn
 import param
 from panel.custom import JSComponent
 
 from g21dash import checks, paths
 from g21dash.parameters import Parameter
+from g21dash.ui.batch import batch
 from g21dash.ui.state import DEFAULTS, State, parse
 
 
@@ -137,7 +137,7 @@ class Controls(JSComponent):
             self.errors = {name: text for name, text in self.errors.items() if name not in names}
 
     def _handle_msg(self, message: dict[str, Any]) -> None:
-        with pn.io.hold(), param.parameterized.batch_call_watchers(self):
+        with batch(), param.parameterized.batch_call_watchers(self):
             try:
                 if field := self._fields.get(message["name"]):
                     self._clear({name for name in self.errors if name not in DEFAULTS} | {message["name"]})

@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 from g21dash import checks
 from g21dash.ui import lessons, link
 from g21dash.ui.banner import Banner
+from g21dash.ui.batch import restructuring
 from g21dash.ui.controls import Controls, asset, button, setting
 from g21dash.ui.layout import columns, stack
 from g21dash.ui.sidebar import sidebar
@@ -41,8 +42,9 @@ class Dashboard:
     def _follow(self, *_: Any) -> None:
         name = self.visit.state.tab
         if name not in self.tabs:
+            restructuring()
             self.tabs[name] = _TABS[name](self.visit)
-        self.tabs[name].refresh()
+        self.tabs[name].follow()
         if not self.slots[name].objects:
             self.slots[name].objects = [self.tabs[name].view]
 

@@ -13,6 +13,7 @@ from panel.custom import JSComponent
 from g21dash import checks
 from g21dash.plots.spec import FREQUENCY, Plot, colour
 from g21dash.ui import canvas, markup
+from g21dash.ui.batch import restructuring
 from g21dash.ui.controls import STYLE, asset
 from g21dash.ui.visit import Visit
 
@@ -94,8 +95,8 @@ class Card:
             self._canvas = canvas.Canvas(plot, self._frequency_range if linked else None)
         self._linked: bool = linked
         self._canvas.show(plot, dark, state.projector)
-        if self._pane.object is not self._canvas.figure:
-            self._pane.object = self._canvas.figure
+        if self._pane.object is not self._canvas.view:
+            self._pane.object = self._canvas.view
 
         legend = [[s.label, colour(s.colour, dark), s.kind, s.dash] for s in plot.series if s.listed]
         about = '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS[plot.key])
@@ -145,7 +146,10 @@ class Grid:
             grid_auto_rows=f"minmax({height}em, 1fr)" if fill else f"{height}em",
             flex="1 0 auto" if fill else "none",
         )
-        visit.state.param.watch(lambda *_: self.show([card.plot for card in self.cards]), ["theme", "projector"])
+
+    @property
+    def plots(self) -> list[Plot]:
+        return [card.plot for card in self.cards]
 
     def show(self, plots: Sequence[Plot]) -> None:
         self.cards += [Card(self._visit, self._frequency_range) for _ in plots[len(self.cards) :]]
@@ -153,6 +157,7 @@ class Grid:
         for card, plot in zip(self.cards, plots, strict=True):
             card.show(plot)
         if len(self.view.objects) != len(self.cards) or self.view.visible != bool(plots):
+            restructuring()
             across = 2 if (len(plots), self._most) == (4, 3) else self._most  # a square, not three and one
             least = f"min(max({self._width}em, {100 // (across + 1) + 1}%), 100%)"  # one more never fits
             styles = self.view.styles | {"grid-template-columns": f"repeat(auto-fit, minmax({least}, 1fr))"}

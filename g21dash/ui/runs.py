@@ -15,6 +15,7 @@ from g21dash.jobs.queue import Status
 from g21dash.jobs.store import ID, Run
 from g21dash.physics.forward import CASES
 from g21dash.ui import markup
+from g21dash.ui.batch import batch
 from g21dash.ui.state import MAX_RUNS, UPLOADED, State
 
 MAX_ACTIVE = 3
@@ -61,7 +62,7 @@ class Runs(param.Parameterized):
 
     def _tick(self) -> None:
         if pn.state.loaded:  # until then, Panel would drop the changes
-            with pn.io.hold():
+            with batch():
                 self.poll()
 
     def submit(self, kind: str, settings: dict[str, Any], files: Mapping[str, bytes] | None = None) -> str:

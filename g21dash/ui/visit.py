@@ -12,6 +12,7 @@ import param
 from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 
+from g21dash.ui.batch import batch
 from g21dash.ui.controls import asset
 from g21dash.ui.runs import Runs
 from g21dash.ui.state import State
@@ -71,7 +72,7 @@ class Visit(param.Parameterized):
         if newer := self._next.pop(key):
             self.background(key, *newer)
         else:
-            with set_curdoc(self._document), pn.io.hold():
+            with set_curdoc(self._document), batch():
                 then(result)
 
     def download(self, name: str, make: Callable[[], bytes]) -> None:

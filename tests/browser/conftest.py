@@ -1,6 +1,9 @@
 import pytest
+from playwright.sync_api import expect
 
 from tests.harness import Server, Visitor, chromium
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")

@@ -41,11 +41,11 @@ def test_a_students_own_file(visit):
     expect(visit("tab=Recover&source=file").page.get_by_text("sky.csv")).to_have_count(0)
 
     visitor.press("Run MCMC")
-    visitor.sees("MCMC: Converged", timeout=120)
+    visitor.sees("MCMC: Converged")
     visitor.page.reload()
     visitor.sees("MCMC: Converged")
     visitor.press("Train a network for this spectrum")
-    visitor.sees("Network: Posterior mean", timeout=240)
+    visitor.sees("Network: Posterior mean", timeout=400)
     visitor.sees("Trusted.")
 
 

@@ -56,7 +56,7 @@ def test_a_label_stays_text_in_exports(label):
 
 
 def test_an_untrusted_plot_says_so_in_its_exports():
-    plot = open_link({"tab": ["Recover"], "TEC": ["12"]}).tabs["Recover"]._grid.cards[0].plot
+    plot = open_link({"tab": ["Recover"], "TEC": ["12"]}).tabs["Recover"].grids[0].plots[0]
     assert b"Not trusted" in plot.to_csv()
     assert b"Not trusted" in printing.figure([plot], "svg")
 
@@ -64,7 +64,7 @@ def test_an_untrusted_plot_says_so_in_its_exports():
 @pytest.mark.parametrize("tab", TABS)
 def test_every_plot_of_every_tab_exports(tab):
     view = open_link({"tab": [tab], "spread": ["1"]}).tabs[tab]
-    plots = {card.plot.key: card.plot for grid in vars(view).values() for card in getattr(grid, "cards", ())}
+    plots = {plot.key: plot for grid in view.grids for plot in grid.plots}
     assert plots
     for plot in plots.values():
         assert len(table(plot)) > 2

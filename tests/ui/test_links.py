@@ -79,7 +79,7 @@ def test_a_link_of_version_1_opens_whole():
 def test_no_corner_of_the_sliders_breaks_a_tab(caplog, tab, case, corner):
     query = {name: [repr(value)] for name, value in corner.items()} | {"tab": [tab], "case": [case]}
     view = open_link(query).tabs[tab]
-    cards = [card for grid in vars(view).values() for card in getattr(grid, "cards", ())]
+    cards = [card for grid in view.grids for card in grid.cards]
     assert cards
     assert "Background work failed" not in caplog.text
     for card in cards:

@@ -86,7 +86,7 @@ class Explore(Tab):
         self.visit.browser.download(f"spectrum{suffix}", spectrum.to_bytes(suffix))
 
     def _save_panels(self) -> None:
-        plots = [card.plot for card in self._grid.cards]
+        plots = self._grid.plots
 
         def make() -> bytes:
             from g21dash.plots import printing

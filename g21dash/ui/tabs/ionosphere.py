@@ -1,6 +1,7 @@
 """Ionosphere: the two layers, and what a changing ionosphere does to a network's answer."""
 
 from collections.abc import Mapping
+from functools import lru_cache, partial
 from typing import Any
 
 from g21dash.inference import published, weather
@@ -39,7 +40,9 @@ class Ionosphere(Tab):
                 css="soft",
             ),
         )
-        tables = stack(*self._tables, display="grid", grid_template_columns="repeat(auto-fit, minmax(27em, 1fr))")
+        tables = stack(
+            *self._tables, display="grid", grid_template_columns="repeat(auto-fit, minmax(min(29em, 100%), 1fr))"
+        )
         self.view.objects = [
             self._layers.view,
             intro,
@@ -62,8 +65,6 @@ class Ionosphere(Tab):
         frozen = State(**state.pick(*MODEL, "weather", "fluctuation"))
         if self.changed("trials", *MODEL, "weather", "fluctuation"):
             self.visit.background("trials", lambda: _trials(frozen), self._show_trials)
-        if self.changed("sweep", *state.all_values, "seed"):
-            self.visit.background("sweep", lambda: _sweep(frozen), lambda plot: self._show_part("breakdown", plot))
 
     def _show_trials(self, result: Any) -> None:
         if isinstance(result, ValueError):
@@ -84,6 +85,9 @@ class Ionosphere(Tab):
         histograms = [plots.histogram(series, name, trials) for name in names]
         self._series.show([*(plots.time_series(series, name) for name in names), *histograms])
         self._show_part("averaging", averaging)
+        values, seed = self.state.all_values, self.state.seed
+        if self.changed("sweep", *values, "seed"):  # the slowest part starts last
+            self.visit.background("sweep", partial(_sweep, seed, **values), partial(self._show_part, "breakdown"))
         for text, (label, case) in zip(self._tables, _NETWORKS.items(), strict=True):
             text.show(markup.tag("h3", _TITLES[case]), _table(trials[label], published.VARYING_PERCENT_ERROR.get(case)))
 
@@ -104,9 +108,10 @@ def _trials(state: State) -> tuple[Weather, dict[str, Trial], Plot]:
     return series, trials, plots.averaging(model, series, values, state.hours)
 
 
-def _sweep(state: State) -> Plot:
-    networks = {label: Network.pretrained(name) for label, name in _NETWORKS.items()}
-    return plots.breakdown({label: weather.sweep(n, state.all_values, state.seed) for label, n in networks.items()})
+@lru_cache(16)
+def _sweep(seed: int, **values: float) -> Plot:
+    sweeps = {label: weather.sweep(Network.pretrained(name), values, seed) for label, name in _NETWORKS.items()}
+    return plots.breakdown(sweeps)
 
 
 def _table(trial: Trial, paper: Mapping[str, float] | None) -> markup.Markup:
