@@ -41,7 +41,6 @@ class Student:
         token = re.search(r'"token":\s*"([^"]+)"', page.body.decode())[1]
         address = url.partition("?")[0].replace("http", "ws", 1) + "/ws"
         self.socket = await websocket_connect(address, subprotocols=["bokeh", token])
-        self.socket.protocol.set_nodelay(True)  # as browsers do
         self.heard, self.seen, self.waiting = asyncio.Event(), [], asyncio.get_running_loop().create_future()
         await self.socket.read_message()
         self.reader = asyncio.create_task(self._read())
