@@ -10,6 +10,7 @@ dependencies:
   - joblib>=1.4
   - matplotlib-base>=3.9
   - numpy>=2.0,<2.6
+  - panel>=1.9.4
   - param>=2.3
   - scikit-learn>=1.5
   - scipy>=1.15
@@ -20,7 +21,5 @@ dependencies:
       # conda-forge's TensorFlow does not solve on every platform.
       - tensorflow>=2.19
       - keras>=3.9
-      # pip replaces conda-forge's Panel while that is older.
-      - panel>=1.9.6
       - -e .
   # ARES is optional and has its own environment: see docs/physics.md. PyPI's "ares" is an unrelated program.
