@@ -8,7 +8,6 @@ import sys
 import tempfile
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import numpy as np
 import psutil
@@ -41,6 +40,7 @@ class Student:
         token = re.search(r'"token":\s*"([^"]+)"', page.body.decode())[1]
         address = url.partition("?")[0].replace("http", "ws", 1) + "/ws"
         self.socket = await websocket_connect(address, subprotocols=["bokeh", token])
+        self.socket.protocol.set_nodelay(True)  # as browsers do
         self.heard, self.seen, self.waiting = asyncio.Event(), [], asyncio.get_running_loop().create_future()
         await self.socket.read_message()
         self.reader = asyncio.create_task(self._read())
@@ -135,26 +135,23 @@ async def turnover(server):
     row("Server memory after ten classes", after[-1], after[0], "MB")
 
 
-async def everyone_trains(server, runs):
-    students, _ = await arrive(server, CLASS, "tab=Train&spectra=20000&layers=64,64,64&epochs=15")
+async def everyone_trains(server):
+    students, _ = await arrive(server, CLASS, "tab=Train")
     started = time.perf_counter()
     await asyncio.gather(*(student.use("form", name="Train") for student in students))
     peak = 0
-    while not all("Finished." in student.seen for student in students) and time.perf_counter() - started < 1200:
+    while not all("Finished." in student.seen for student in students) and time.perf_counter() - started < 1800:
         peak = max(peak, megabytes(server, with_workers=True))
         await asyncio.sleep(0.2)
-    results, places = len(list(Path(runs).glob("*/network.json"))), {student.seen[0] for student in students}
-    print(f"\n30 press Train with the Quick preset: {results} results in {figure(time.perf_counter() - started)} s,")
+    results, places = len(list(server.runs.glob("*/network.json"))), {student.seen[0] for student in students}
+    print(f"\n30 press Train with the defaults: {results} results in {figure(time.perf_counter() - started)} s,")
     print(f"{len(places - {'Finished.'})} distinct places in the queue, and at most {figure(peak)} MB in all.")
 
 
+PARTS = {"sliders": sliders, "turnover": turnover, "training": everyone_trains}
+
 if __name__ == "__main__":
     random.seed(0)
-    for part in sys.argv[1:] or ("sliders", "turnover", "training"):
+    for part in sys.argv[1:] or PARTS:
         with tempfile.TemporaryDirectory() as runs, Server(runs) as server:
-            parts = {
-                "sliders": sliders,
-                "turnover": turnover,
-                "training": lambda s, runs=runs: everyone_trains(s, runs),
-            }
-            asyncio.run(parts[part](server))
+            asyncio.run(PARTS[part](server))

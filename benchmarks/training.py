@@ -43,9 +43,14 @@ def main():
 
     heading("Baseline: the usual size")
     usual = run(TrainingConfig(model, epochs=2))
-    took, peak, _ = run(TrainingConfig(model, epochs=2, spectra=1_000_000))
-    row("Two epochs of 1,000,000 spectra", took, usual[0], "s")
-    row("Its peak memory", peak, usual[1], "MB")
+    larger = {
+        "1,000,000 spectra": TrainingConfig(model, epochs=2, spectra=1_000_000),
+        "10,240 channels": TrainingConfig(ForwardModel.case("1d", channels=10_240), epochs=2),
+    }
+    for name, config in larger.items():
+        took, peak, _ = run(config)
+        row(f"Two epochs with {name}", took, usual[0], "s")
+        row("Its peak memory", peak, usual[1], "MB")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,10 @@ ASSETS = _BUNDLED / "assets"
 PRETRAINED = _BUNDLED / "pretrained"
 
 
+def asset(name: str) -> str:
+    return (ASSETS / name).read_text("utf-8")
+
+
 def runs() -> Path:
     """The folder for runs started from the page."""
     return Path(os.environ.get("G21DASH_RUNS") or Path.home() / ".g21dash" / "runs").resolve()

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,13 @@ from g21dash.inference.config import TrainingConfig
 from g21dash.inference.evaluation import evaluate
 from g21dash.inference.fisher import forecast_limit
 from g21dash.inference.network import Network
+from g21dash.inference.progress import Report, silent
 from g21dash.inference.scoreboard import METHODS, Scoreboard, Table
 from g21dash.inference.training import train
 from g21dash.parameters import HOURS, check_hours
 from g21dash.physics.forward import CASES, ForwardModel
 from g21dash.plots import results
-from g21dash.plots.spec import csv_bytes
+from g21dash.plots.tables import csv_bytes
 
 TEST_SPECTRA = 20_000
 _TEST_STREAM = 21  # keeps the test spectra apart from those of any training seed
@@ -78,9 +79,7 @@ def _stored(path: Path) -> dict[str, Any] | None:
         return None
 
 
-def reproduce(
-    tasks: Sequence[Task], out: str | os.PathLike[str], report: Callable[..., None] = lambda *_, **__: None
-) -> Scoreboard:
+def reproduce(tasks: Sequence[Task], out: str | os.PathLike[str], report: Report = silent) -> Scoreboard:
     """Run the tasks that the folder `out` does not hold yet, under `joblib.parallel_config`, and write the tables."""
     out = Path(out)
     runs, figures = out / "runs", out / "figures"

@@ -39,7 +39,7 @@ class Server:
     """`panel serve` on loopback. `command` replaces it, and gets the port added."""
 
     def __init__(self, runs, command=None, cwd=ROOT, port=None, app="app", **env):
-        self.port = port or free_port()
+        self.runs, self.port = Path(runs), port or free_port()
         self.url = f"http://127.0.0.1:{self.port}/{app}"
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         command = command or [sys.executable, "-m", "panel", "serve", "app.py", "--address", "127.0.0.1"]

@@ -1,6 +1,7 @@
 """The `g21dash` command. Results go to standard output and progress to standard error; bad input exits with 2."""
 
 import argparse
+import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
@@ -30,6 +31,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
         args = _parser().parse_args(argv)
         args.run(args)

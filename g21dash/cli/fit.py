@@ -3,14 +3,13 @@
 from argparse import ArgumentParser, Namespace
 
 from g21dash.cli import options, output
-from g21dash.inference.empirical_fit import FOREGROUNDS, SIGNALS, fit
+from g21dash.inference.empirical_fit import SIGNALS, fit
+from g21dash.physics.empirical import FOREGROUNDS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_file(parser)
-    parser.add_argument(
-        "--foreground", default=next(iter(FOREGROUNDS)), help=f"{', '.join(FOREGROUNDS)} (default: %(default)s)"
-    )
+    parser.add_argument("--foreground", default=FOREGROUNDS[0], help=f"{', '.join(FOREGROUNDS)} (default: %(default)s)")
     parser.add_argument("--signal", default=SIGNALS[0], metavar="|".join(SIGNALS), help="(default: %(default)s)")
     parser.add_argument("--sinusoid", action="store_true", help="also fit a ripple")
 

@@ -2,15 +2,17 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from tqdm import tqdm
 
+from g21dash.inference.progress import Report
+
 
 @contextmanager
-def progress() -> Iterator[Callable[..., None]]:
+def progress() -> Iterator[Report]:
     """A `report` function that draws one bar for each stage."""
     bars: dict[str, Any] = {}
 

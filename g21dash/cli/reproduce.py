@@ -1,6 +1,5 @@
 """Run the paper's eight cases again, and write its tables beside ours. Repeat the command to resume it."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -41,7 +40,6 @@ def _workers(args: Namespace) -> Iterator[None]:
 
 def run(args: Namespace) -> None:
     tasks = plan(args.cases, args.seeds, args.hours, args.tuned)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     with _workers(args), output.progress() as report:
         board = reproduce(tasks, args.out, report)
     if args.json:

@@ -4,9 +4,9 @@ from argparse import ArgumentParser, Namespace
 
 from g21dash import checks
 from g21dash.cli import options, output
-from g21dash.inference.recovery import simulated
 from g21dash.parameters import HOURS, PARAMETERS, check_hours
 from g21dash.physics import ares_bridge
+from g21dash.scene import simulated
 
 ENGINES = ("builtin", "ares")
 

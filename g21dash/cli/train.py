@@ -1,6 +1,5 @@
 """Train a network and score it on unseen spectra."""
 
-import os
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, fields
 
@@ -44,7 +43,6 @@ def run(args: Namespace) -> None:
     else:
         model = options.model(args)
     config = TrainingConfig(model, **settings)
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     with output.progress() as report, joblib.parallel_config("threading", n_jobs=min(joblib.cpu_count(), 4)):
         network = train(config, args.out, overwrite=args.overwrite, report=report)
     scores = network.scores

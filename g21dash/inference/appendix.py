@@ -11,9 +11,11 @@ from scipy.optimize import least_squares
 from g21dash import checks
 from g21dash.checks import Array
 from g21dash.inference import published
+from g21dash.inference.metrics import rms
 from g21dash.inference.network import Network
-from g21dash.inference.recovery import LEAST_SQUARES, NETWORK, Recovery, recover, simulated
+from g21dash.inference.recovery import LEAST_SQUARES, NETWORK, Recovery, recover
 from g21dash.parameters import HOURS, Values, from_unit
+from g21dash.scene import Scene
 
 TABLES = {"1b": 10, "1d": 11}
 
@@ -45,8 +47,8 @@ def compare(case: str, seed: int = 0) -> tuple[Recovery, dict[str, Attempt]]:
     model = network.model
     names, signal_names = ([p.name for p in group] for group in (model.parameters, model.signal_parameters))
     truth = {name: published.APPENDIX_TRUTH.get(name, model.fiducial[name]) for name in names}
-    data = model.observe(HOURS.fiducial, seed, **truth)
-    recovery = recover(simulated(model, data, truth, hours=HOURS.fiducial, seed=seed), network)
+    scene = Scene(model, truth, HOURS.fiducial, seed)
+    data, recovery = scene.observed, recover(scene.spectrum(), network)
 
     def smooth(values: Values) -> Array:
         return model.evaluate({**values, "X_z0": 1e6})  # fully ionised at every redshift: no signal
@@ -61,8 +63,8 @@ def compare(case: str, seed: int = 0) -> tuple[Recovery, dict[str, Attempt]]:
         with np.errstate(all="ignore"):  # unbounded fits wander through values that overflow
             values = method()
             signal = np.nan_to_num(model.evaluate(values, signal_only=True))
-        error = 1e3 * np.sqrt(np.mean((signal - model.signal(**truth)) ** 2))
-        return Attempt(values, signal, float(error), time.perf_counter() - started)
+        error = 1e3 * rms(signal - model.signal(**truth))
+        return Attempt(values, signal, error, time.perf_counter() - started)
 
     guessed = {name: estimate.value for name, estimate in recovery.answers[NETWORK].parameters.items()}
     return recovery, {

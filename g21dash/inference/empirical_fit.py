@@ -12,11 +12,9 @@ from g21dash.checks import Array
 from g21dash.inference import verdict
 from g21dash.inference.empirical_search import Gaussian, Problem, unit_trough
 from g21dash.inference.estimate import Estimate
+from g21dash.inference.metrics import rms
 from g21dash.physics import empirical
-from g21dash.physics.empirical import FOREGROUNDS
 from g21dash.spectrum import Spectrum
-
-__all__ = ["FOREGROUNDS", "SIGNALS", "EmpiricalFit", "fit"]
 
 VERSION = 1
 SIGNALS = ("flattened-gaussian", "none")
@@ -50,11 +48,11 @@ class EmpiricalFit:
 
     @property
     def rms_mk(self) -> float:
-        return 1e3 * _rms(self.residual_k)
+        return 1e3 * rms(self.residual_k)
 
     @property
     def foreground_only_rms_mk(self) -> float:
-        return 1e3 * _rms(self.foreground_only_residual_k)
+        return 1e3 * rms(self.foreground_only_residual_k)
 
     def signal_draws(self, count: int = 200, seed: int = 0) -> Array:
         """Return (count, channels) troughs drawn from the formal errors; zeros if no trough was fitted."""
@@ -140,10 +138,6 @@ def fit(
         seconds=time.perf_counter() - started,
         _posterior=posterior,
     )
-
-
-def _rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(values**2)))
 
 
 def _trough_doubts(

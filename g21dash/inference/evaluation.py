@@ -60,7 +60,7 @@ def _signal_error_mk(model: ForwardModel, unit: Array, draws: Array) -> float:
     errors = []
     for true, drawn in zip(unit, draws, strict=True):
         signals = model.evaluate(from_unit(model.parameters, np.vstack([true, np.clip(drawn, 0, 1)])), signal_only=True)
-        errors.append(np.sqrt(np.mean((signals[1:].mean(axis=0) - signals[0]) ** 2)))
+        errors.append(metrics.rms(signals[1:].mean(axis=0) - signals[0]))
     return float(1e3 * np.median(errors))
 
 

@@ -5,6 +5,7 @@ projected on its principal components. All of it is float64, and is stored as pl
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -62,16 +63,20 @@ class Features:
         limits[0, -1] = 0  # a spectrum may be quieter than expected
         return replace(features, limits=limits)
 
+    @cached_property
+    def _solve(self) -> Array:
+        """(F, C), from log10 of the sky to the weighted fit's coefficients."""
+        return np.linalg.pinv(self.design * self.weight[:, None]).T * self.weight[:, None]
+
     def _separate(self, spectra: Array) -> tuple[Array, Array, Array]:
         """The fit's coefficients, the residual on the scale of the signal, and that scale."""
         if not self.model.has_foreground:
             return spectra[:, :0], np.arcsinh(spectra / _SIGNAL_SCALE_K), np.ones(1)
-        solve = np.linalg.pinv(self.design * self.weight[:, None]).T * self.weight[:, None]
         tec, t_e = self.centre[4:]
         for _ in range(int(self.passes)):
             _, transmission, absorbed = self.model.transfer(tec)
             sky = np.log10((spectra - absorbed * t_e) / transmission)
-            coefficients = sky @ solve
+            coefficients = sky @ self._solve
             residual = sky - coefficients @ self.design.T
             if self.design.shape[1] > 4:
                 coefficients[:, 4:5] += tec

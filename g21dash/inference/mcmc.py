@@ -19,6 +19,7 @@ from g21dash import checks
 from g21dash.checks import Array
 from g21dash.inference.fisher import PRIOR_PRECISION
 from g21dash.inference.likelihood import Likelihood, Marginal
+from g21dash.inference.progress import Report, silent
 from g21dash.spectrum import read_npz
 
 VERSION = 1
@@ -155,7 +156,7 @@ def sample(
     best: Array,
     guesses: Array,
     seed: int = 0,
-    report: Callable[..., None] = lambda *_, **__: None,
+    report: Report = silent,
 ) -> Chain:
     """Run until the chain spans 50 autocorrelation times, or reaches 20,000 steps or ten minutes.
 

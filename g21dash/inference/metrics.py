@@ -11,6 +11,10 @@ from g21dash.checks import Array
 LEVELS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.68, 0.8, 0.9, 0.95, 0.99)
 
 
+def rms(values: Array) -> float:
+    return float(np.sqrt(np.mean(values**2)))
+
+
 def r2(truth: Array, predicted: Array) -> Array:
     """1 - SS_res / SS_tot for each column."""
     return 1 - np.mean((predicted - truth) ** 2, axis=0) / np.var(truth, axis=0)

@@ -1,11 +1,7 @@
-"""A trained network: its predictions, its record, and the files that keep it."""
+"""A trained network, as users call it."""
 
-import hashlib
-import io
-import json
 import os
 import warnings
-import zipfile
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
@@ -15,17 +11,16 @@ import numpy as np
 
 from g21dash import checks, paths
 from g21dash.checks import Array
+from g21dash.inference import network_files
 from g21dash.inference.config import TrainingConfig
 from g21dash.inference.estimator import Estimator
 from g21dash.inference.evaluation import scored_names
 from g21dash.inference.metrics import Scores
+from g21dash.inference.network_files import KERAS, RECORD, Files
 from g21dash.parameters import from_unit
 from g21dash.physics.forward import CASES, ForwardModel
-from g21dash.spectrum import MAX_UNPACKED, Spectrum, read_npz
+from g21dash.spectrum import Spectrum
 
-FORMAT, VERSION = "g21dash-network", 1
-RECORD, ARRAYS, KERAS = "network.json", "arrays.npz", "model.keras"
-MAX_ARCHIVE_BYTES = 100_000_000
 WIDE_TEC = "1d-wide"
 PRETRAINED = (*CASES, WIDE_TEC)
 COVARYING = "it was trained on co-varying draws, so it assumes that all parameters rise together"
@@ -127,21 +122,14 @@ class Network:
         rng = np.random.default_rng(None if seed is None else checks.seed(seed))
         return self._named(self.estimator.posterior(inputs).sample(count, rng), single)
 
-    def files(self) -> dict[str, bytes]:
-        """The content of the network's two files. The record comes last: its presence marks a whole network."""
-        buffer = io.BytesIO()
-        arrays: dict[str, Any] = {**self.estimator.to_arrays(), "examples": self.examples}
-        np.savez(buffer, **arrays)
+    def files(self) -> Files:
         record = {
-            "format": FORMAT,
-            "version": VERSION,
             "command": self.command,
             "config": self.config.to_dict(),
             "scores": asdict(self.scores),
             "history": self.history.tolist(),
-            "arrays_sha256": hashlib.sha256(buffer.getvalue()).hexdigest(),
         }
-        return {ARRAYS: buffer.getvalue(), RECORD: json.dumps(record).encode()}
+        return network_files.encode(record, {**self.estimator.to_arrays(), "examples": self.examples})
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         Path(folder).mkdir(parents=True, exist_ok=True)
@@ -150,56 +138,21 @@ class Network:
 
     def to_zip(self, keras_file: Path | None = None) -> bytes:
         """One archive that `load` and `from_zip` read, with the Keras model beside it if one is given."""
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w") as archive:
-            for name, data in self.files().items():
-                archive.writestr(name, data)
-            if keras_file:
-                archive.write(keras_file, KERAS)
-        return buffer.getvalue()
+        return network_files.zipped(self.files() | ({KERAS: keras_file.read_bytes()} if keras_file else {}))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Network":
         """Read a network's folder, or a zip of it. A damaged or foreign one is a ValueError."""
-        path = Path(path)
-        try:
-            if path.is_file():
-                with path.open("rb") as file:
-                    return cls.from_zip(file.read(MAX_ARCHIVE_BYTES + 1))
-            return cls._parse((path / RECORD).read_bytes(), (path / ARRAYS).read_bytes())
-        except OSError as error:
-            raise ValueError(f"No network in {path}: it needs {RECORD} and {ARRAYS} ({error.strerror})") from None
+        return cls._parse(network_files.read(Path(path)))
 
     @classmethod
     def from_zip(cls, data: bytes) -> "Network":
-        """Read a downloaded network, also one that was unpacked and zipped again inside a folder."""
-        if len(data) > MAX_ARCHIVE_BYTES:
-            raise ValueError(f"The network file is too large: the limit is {MAX_ARCHIVE_BYTES // 10**6} MB")
-        try:
-            with zipfile.ZipFile(io.BytesIO(data)) as archive:
-                members = {Path(info.filename).name: info for info in archive.infolist()}
-                wanted = [members[RECORD], members[ARRAYS]]
-                fits = sum(info.file_size for info in wanted) <= MAX_UNPACKED
-                content = [archive.open(info).read(info.file_size) for info in wanted] if fits else []
-        except Exception:  # zipfile has a dozen ways to fail on a damaged archive
-            raise ValueError(f"This is not a whole g21dash network: give a zip with {RECORD} and {ARRAYS}") from None
-        if not fits:
-            raise ValueError(f"The network is too large: the limit is {MAX_UNPACKED // 10**6} MB unpacked")
-        return cls._parse(*content)
+        return cls._parse(network_files.unzip(data))
 
     @classmethod
-    def _parse(cls, record_bytes: bytes, array_bytes: bytes) -> "Network":
+    def _parse(cls, files: Files) -> "Network":
         try:
-            record = json.loads(record_bytes)
-            if record["format"] != FORMAT:
-                raise ValueError("another program wrote it")
-            if record["version"] != VERSION:
-                raise ValueError(f"its format version is not {VERSION}, so upgrade g21dash")
-            if hashlib.sha256(array_bytes).hexdigest() != record["arrays_sha256"]:
-                raise ValueError(f"{ARRAYS} is cut short, or belongs to another network")
-            arrays = read_npz(array_bytes)
-            if not all(np.isfinite(array).all() for array in arrays.values()):
-                raise ValueError("it holds values that are not finite")
+            record, arrays = network_files.decode(files)
             network = cls(
                 Estimator.from_arrays(TrainingConfig.from_dict(record["config"]), arrays),
                 Scores.from_dict(record["scores"]),

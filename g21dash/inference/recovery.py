@@ -1,7 +1,6 @@
 """From one spectrum to its parameters, by each method, and a verdict on whether to believe them."""
 
 import time
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +14,7 @@ from g21dash.inference import fisher, fit, mcmc, verdict
 from g21dash.inference.estimate import Estimate
 from g21dash.inference.likelihood import Likelihood
 from g21dash.inference.network import COVARYING, OVERCONFIDENT, Network
+from g21dash.inference.progress import Report, silent
 from g21dash.parameters import HOURS, Values, check_hours, from_unit
 from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum
@@ -113,7 +113,7 @@ class Recovery:
         answer = Answer(estimates, chain.draws, bands, chain.seconds, chain.summary, chain.converged)
         return replace(self, answers={**self.answers, MCMC: answer})
 
-    def run_chain(self, seed: int = 0, report: Callable[..., None] = lambda *_, **__: None) -> "Recovery":
+    def run_chain(self, seed: int = 0, report: Report = silent) -> "Recovery":
         """The same with the answer of an MCMC chain, run in this process."""
         return self.with_chain(mcmc.sample(self.likelihood, self.best, self.guesses, seed, report))
 
@@ -221,9 +221,3 @@ def recover(spectrum: Spectrum, using: Network | ForwardModel, hours: float | No
     fitted = _least_squares_answer(likelihood, best, time.perf_counter() - started, origin)
     answers = {**({NETWORK: answer} if answer else {}), LEAST_SQUARES: fitted}
     return Recovery(spectrum, likelihood, best, answers, doubts + verdict.model_doubts(likelihood, best))
-
-
-def simulated(model: ForwardModel, temperature_k: Array, values: Values, **settings: Any) -> Spectrum:
-    """A spectrum that records the model and the values that made it."""
-    whole = {name: float(value) for name, value in model.check(values).items()}
-    return Spectrum(model.freq_mhz, temperature_k, settings={"model": model.to_dict(), "values": whole, **settings})

@@ -1,7 +1,6 @@
 """One training run from end to end, in this process: simulate, scale, fit, calibrate, test."""
 
 import os
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,11 +13,11 @@ from g21dash.inference import dataset
 from g21dash.inference.config import TrainingConfig
 from g21dash.inference.estimator import Estimator
 from g21dash.inference.evaluation import evaluate
-from g21dash.inference.network import KERAS, RECORD, Network
+from g21dash.inference.network import Network
+from g21dash.inference.network_files import KERAS, RECORD
 from g21dash.inference.posterior import Posterior, Targets
+from g21dash.inference.progress import Report, silent
 from g21dash.physics.forward import ForwardModel
-
-Report = Callable[..., None]  # (stage, done, total, **figures)
 
 
 def _command(config: TrainingConfig) -> str:
@@ -44,7 +43,7 @@ def train(
     out: str | os.PathLike[str] | None = None,
     *,
     overwrite: bool = False,
-    report: Report = lambda *_, **__: None,
+    report: Report = silent,
 ) -> Network:
     """Train a network, and save it with its Keras model in the folder `out`, if one is given.
 

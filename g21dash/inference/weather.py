@@ -6,6 +6,7 @@ import numpy as np
 
 from g21dash.inference import fit, verdict
 from g21dash.inference.likelihood import Likelihood
+from g21dash.inference.metrics import rms
 from g21dash.inference.network import Network
 from g21dash.parameters import Values, from_unit
 from g21dash.physics.varying import Weather
@@ -59,9 +60,7 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> 
         seen = verdict.model_doubts(likelihood, fit.refine(likelihood, point, evaluations=30))
     draws = from_unit(model.parameters, posterior.sample(64, np.random.default_rng(seed))[0])
     error = model.evaluate(draws, signal_only=True).mean(axis=0) - model.evaluate(steady, signal_only=True)
-    return Trial(
-        network, truth, from_unit(model.parameters, point), float(1e3 * np.sqrt(np.mean(error**2))), seen, known
-    )
+    return Trial(network, truth, from_unit(model.parameters, point), 1e3 * rms(error), seen, known)
 
 
 def sweep(network: Network, values: Values, seed: int = 0) -> list[Trial]:

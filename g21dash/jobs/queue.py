@@ -61,7 +61,7 @@ class _Job:
             self.pace_from = (now, done) if done else None  # a stage's first step includes its set-up
         elif done > self.pace_from[1]:
             left = (total - done) * (now - self.pace_from[0]) / (done - self.pace_from[1])
-        losses = self.status.losses + ((tuple(message["losses"]),) if "losses" in message else ())
+        losses = self.status.losses + ((tuple(message["losses"]),) if message["losses"] else ())
         self.status = Status("running", stage=stage, done=done, total=total, seconds_left=left, losses=losses)
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import sys
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +13,8 @@ def _send(**message: Any) -> None:
     print(json.dumps(message), flush=True)
 
 
-def _report(stage: str, done: int, total: int, **figures: Any) -> None:
-    _send(stage=stage, done=done, total=total, **figures)
+def _report(stage: str, done: int, total: int, losses: Sequence[float] = ()) -> None:
+    _send(stage=stage, done=done, total=total, losses=losses)
 
 
 def _exit_with_server() -> None:

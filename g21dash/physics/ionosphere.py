@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from g21dash.checks import Array
+from g21dash.physics.cosmology import LIGHT
 
 EARTH_KM = 6378.0
 F_HEIGHT_KM, F_THICKNESS_KM, D_HEIGHT_KM = 300.0, 200.0, 75.0
@@ -13,7 +14,6 @@ D_SHARE = 8e-4  # of the electron column
 COLLISION_HZ = 1e7
 TECU = 1e16  # electrons per m²
 _PLASMA = 80.6164  # plasma frequency squared per electron density, Hz² m³
-_LIGHT = 2.99792458e8
 
 _BENDING = 2 * F_THICKNESS_KM / (3 * EARTH_KM) * (1 + F_HEIGHT_KM / EARTH_KM)
 _CURVATURE = 2 * F_HEIGHT_KM / EARTH_KM
@@ -68,15 +68,15 @@ def refraction_gain(freq_mhz: Any, tec: Any) -> Array:
     return 1 + _GAIN * _plasma_ratio(freq_mhz, tec)
 
 
-def optical_depth(freq_mhz: Any, tec: Any, collision_hz: float = COLLISION_HZ) -> Array:
+def optical_depth(freq_mhz: Any, tec: Any) -> Array:
     """Zenith optical depth of the D layer in power (Appleton-Hartree, no magnetic field)."""
-    column = _PLASMA * D_SHARE * TECU * collision_hz / _LIGHT
-    return tec * (column / ((1e6 * np.asarray(freq_mhz)) ** 2 + (collision_hz / (2 * np.pi)) ** 2))
+    column = _PLASMA * D_SHARE * TECU * COLLISION_HZ / (LIGHT / 100)
+    return tec * (column / ((1e6 * np.asarray(freq_mhz)) ** 2 + (COLLISION_HZ / (2 * np.pi)) ** 2))
 
 
-def absorbed_fraction(freq_mhz: Any, tec: Any, collision_hz: float = COLLISION_HZ) -> Array:
+def absorbed_fraction(freq_mhz: Any, tec: Any) -> Array:
     """A = 3 ∫ μ² (1 - exp(-τ s(μ))) dμ, by Gauss-Legendre quadrature."""
-    depth = optical_depth(freq_mhz, tec, collision_hz)
+    depth = optical_depth(freq_mhz, tec)
     absorbed = np.zeros_like(depth)
     if np.max(np.abs(depth), initial=0) <= _THIN:
         for term in _SERIES:

@@ -29,11 +29,6 @@ PRODUCTS = {f"f_star*{name}": name for name in ("fx_fxh", "f_esc", "N_alpha")}
 _LN_A = np.linspace(-np.log(80), -np.log(5), 2000)
 
 
-def products(values: Values) -> dict[str, Array]:
-    """The three numbers that a spectrum fixes: f_star times each of the other parameters."""
-    return {product: values["f_star"] * values[name] for product, name in PRODUCTS.items()}
-
-
 def _integral(integrand: Array) -> Array:
     return cumulative_trapezoid(integrand, _LN_A, initial=0)
 

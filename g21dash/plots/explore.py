@@ -2,56 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from g21dash.checks import Array
 from g21dash.inference import dataset
-from g21dash.parameters import Values, from_unit
-from g21dash.physics import cosmology, foreground, ionosphere
+from g21dash.inference.metrics import rms
+from g21dash.parameters import from_unit
+from g21dash.physics import cosmology, foreground
 from g21dash.physics.forward import Components, ForwardModel
-from g21dash.plots.spec import FREQUENCY, Plot, Series, cycle
+from g21dash.plots.palette import cycle
+from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text
+from g21dash.scene import Scene
 
 _SPREAD_CURVES, _SPREAD_CHANNELS = 40, 160
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """One setting of the sliders, and all that follows from it."""
-
-    model: ForwardModel
-    values: Values
-    hours: float
-    seed: int = 0
-
-    @cached_property
-    def parts(self) -> Components:
-        return self.model.components(**self.values)
-
-    @cached_property
-    def observed(self) -> Array:
-        return self.model.observe(self.hours, self.seed, **self.values)
-
-    @cached_property
-    def leftover(self) -> Array:
-        """What a smooth foreground fit leaves of the noisy spectrum, in K."""
-        return self.observed - foreground.smooth_fit(self.model.freq_mhz, np.maximum(self.observed, 1e-3))
-
-    @property
-    def knee_mhz(self) -> float:
-        return float(ionosphere.knee_mhz(self.values.get("TEC", 0)))
-
-    @property
-    def trough(self) -> tuple[float, float] | None:
-        """Frequency in MHz and depth in mK of the deepest absorption dip inside the band."""
-        signal = self.parts.signal
-        dips = 1 + np.flatnonzero((signal[1:-1] < np.minimum(signal[:-2], 0)) & (signal[1:-1] <= signal[2:]))
-        if not dips.size:
-            return None
-        deepest = dips[signal[dips].argmin()]
-        return float(self.model.freq_mhz[deepest]), float(1e3 * signal[deepest])
 
 
 @lru_cache(16)
@@ -60,14 +26,6 @@ def training_spread(model: ForwardModel) -> tuple[Array, Components]:
     coarse = replace(model, freq_mhz=np.geomspace(model.freq_mhz[0], model.freq_mhz[-1], _SPREAD_CHANNELS))
     unit = dataset.draw(coarse, _SPREAD_CURVES, np.random.default_rng(0))
     return coarse.freq_mhz, coarse.components(**from_unit(coarse.parameters, unit))
-
-
-def rms(values: Array) -> float:
-    return float(np.sqrt(np.mean(values**2)))
-
-
-def temperature_text(kelvin: float) -> str:
-    return f"{1e3 * kelvin:.3g} mK" if abs(kelvin) < 0.9995 else f"{float(f'{kelvin:.3g}'):,g} K"
 
 
 @dataclass(frozen=True)

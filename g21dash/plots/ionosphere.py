@@ -10,8 +10,8 @@ from g21dash.parameters import PARAMETERS, Values
 from g21dash.physics import ionosphere
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.varying import Weather
-from g21dash.plots.explore import temperature_text
-from g21dash.plots.spec import FREQUENCY, Plot, Series, cycle, vertical
+from g21dash.plots.palette import cycle
+from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text, vertical
 
 _COLOURS = {"TEC": "excess", "T_e": "emission"}
 

@@ -13,7 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from g21dash.plots.spec import DIVERGING, Plot, Series, colour
+from g21dash.plots.palette import DIVERGING, colour
+from g21dash.plots.spec import Plot, Series
 
 _STYLE: Any = {
     "font.family": "serif",

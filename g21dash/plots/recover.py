@@ -9,10 +9,11 @@ from scipy.ndimage import gaussian_filter
 from g21dash.checks import Array
 from g21dash.inference.appendix import Attempt
 from g21dash.inference.empirical_fit import EmpiricalFit
+from g21dash.inference.metrics import rms
 from g21dash.inference.recovery import BAND_LEVELS, Recovery
 from g21dash.parameters import Parameter
-from g21dash.plots.explore import rms, temperature_text
-from g21dash.plots.spec import FREQUENCY, Plot, Series, cycle
+from g21dash.plots.palette import cycle
+from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text
 
 _MOST_POINTS, _BINS = 4096, 36
 _UNTRUSTED = "Not trusted: this is not a measurement"

@@ -7,7 +7,8 @@ import numpy as np
 
 from g21dash.inference.metrics import LEVELS
 from g21dash.inference.network import Network
-from g21dash.plots.spec import Plot, Series, cycle, extent
+from g21dash.plots.palette import cycle
+from g21dash.plots.spec import Plot, Series, extent
 
 
 def predicted_against_true(network: Network) -> list[Plot]:

@@ -9,7 +9,8 @@ from g21dash.inference.fisher import Forecast
 from g21dash.inference.sobol import QUANTITIES
 from g21dash.parameters import Parameter, Values
 from g21dash.physics.forward import ForwardModel
-from g21dash.plots.spec import FREQUENCY, RAMP, Plot, Series, cycle
+from g21dash.plots.palette import RAMP, cycle
+from g21dash.plots.spec import FREQUENCY, Plot, Series
 
 _ELLIPSES = {"68%": (1.5096, "solid"), "95%": (2.4477, "dashed")}  # radii that hold that share of a 2-D Gaussian
 

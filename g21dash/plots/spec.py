@@ -1,8 +1,5 @@
-"""A plot as data, the palette, and the plot's CSV form."""
+"""A plot as data, which can be drawn on the page, printed, or saved as a table."""
 
-import csv
-import io
-import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,41 +10,8 @@ from g21dash.checks import Array
 from g21dash.parameters import Range
 from g21dash.physics import cosmology
 
-CSV_VERSION = 1
 FREQUENCY = "Frequency (MHz)"
 _REDSHIFTS = (10, 20, 6, 30, 15, 8, 50, 12, 25, 40, 7, 9, 17, 13, 14, 11, 18, 16, 22, 35)  # in order of preference
-
-# Okabe and Ito's colour-blind-safe set, as (light theme, dark theme).
-_BLUE, _ORANGE, _GREEN = ("#0072b2", "#5aaef0"), ("#d98e00", "#f0ab2e"), ("#009e73", "#2fc79b")
-_PINK, _SKY, _RED = ("#b8629a", "#e08fc0"), ("#4aa8dd", "#a5dcf7"), ("#d55e00", "#f57f3a")
-_OLIVE, _INK, _GREY = ("#9c9100", "#f0e442"), ("#1d2733", "#e8edf3"), ("#8a94a0", "#8592a1")
-PALETTE = {
-    "signal": _BLUE,
-    "sky": _ORANGE,
-    "antenna": _INK,
-    "refraction": _SKY,
-    "absorption": _RED,
-    "emission": _OLIVE,
-    "excess": _PINK,
-    "gas": _GREEN,
-    "ink": _INK,
-    "grey": _GREY,
-    "Network": _GREEN,
-    "Least squares": _ORANGE,
-    "MCMC": _PINK,
-    **{f"cycle{i}": pair for i, pair in enumerate((_RED, _GREEN, _PINK, _ORANGE, _SKY, _OLIVE, _BLUE))},
-}
-RAMP = ("#5b3a9e", "#4660b0", "#2f83b0", "#22a39c", "#4cb96b", "#9cc53b", "#e0b420")  # ordered, seen on both themes
-DIVERGING = ("#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d", "#b2182b")
-
-
-def cycle(index: int) -> str:
-    return f"cycle{index % 7}"
-
-
-def colour(name: str, dark: bool = False) -> str:
-    """A palette entry for a theme. A literal colour passes through."""
-    return PALETTE[name][dark] if name in PALETTE else name
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,31 +101,6 @@ class Plot:
         arrays = [s.y for s in left] + [s.extra for s in left if s.kind == "band"]
         return self.y_limits or extent(arrays, self.log_y)
 
-    def to_csv(self) -> bytes:
-        """Every series in columns, at full precision. An x column is repeated only where it changes."""
-        columns: list[tuple[str, Any]] = []
-        last_x = None
-        for series in self.series:
-            x, y = self.x_of(series), np.asarray(series.y, float)
-            if x.ndim > 1:
-                x, y = self.path(series)
-            if last_x is None or not np.array_equal(x, last_x):
-                columns.append((self.x_label, x.tolist()))
-            last_x = x
-            name = f"{series.label}: {self.right_label if series.right else self.y_label}"
-            if series.kind in ("bars", "cells"):
-                columns.append((name, [self.y_ticks[row] for row in y.tolist()]))
-            elif y.ndim > 1:
-                columns += [(f"{name}, curve {i}", curve) for i, curve in enumerate(y.tolist(), 1)]
-            else:
-                columns.append((name + ", low" * (series.kind == "band"), y.tolist()))
-            if series.extra is not None:
-                title = f"{name}, high" if series.kind == "band" else series.label
-                columns.append((title, np.asarray(series.extra).tolist()))
-        rows = itertools.zip_longest(*(values for _, values in columns), fillvalue="")
-        comments = f"# g21dash_plot: {CSV_VERSION}\n# {self.title}. {self.note}\n"
-        return comments.encode() + csv_bytes([[name for name, _ in columns], *rows])
-
 
 def extent(arrays: Iterable[Any], log: bool) -> Range:
     """The range of the drawable values, with a margin, and never of zero size."""
@@ -173,17 +112,8 @@ def extent(arrays: Iterable[Any], log: bool) -> Range:
     return (float(10 ** (low - margin)), float(10 ** (high + margin))) if log else (low - margin, high + margin)
 
 
-def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
-    """Rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe; gaps are left empty."""
-
-    def cell(value: Any) -> Any:
-        if isinstance(value, str):
-            return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
-        return "" if value is None or value != value else value
-
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(map(cell, row) for row in rows)
-    return text.getvalue().encode()
+def temperature_text(kelvin: float) -> str:
+    return f"{1e3 * kelvin:.3g} mK" if abs(kelvin) < 0.9995 else f"{float(f'{kelvin:.3g}'):,g} K"
 
 
 def vertical(label: str, colour: str, x: float, top: float, dash: str = "dashed") -> Series:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from g21dash.checks import Array
+from g21dash.physics import cosmology
 from g21dash.spectrum import names
 from g21dash.spectrum.options import FREQUENCY_UNITS, TEMPERATURE_UNITS, ReadOptions, spell
 from g21dash.spectrum.table import Column
 
-REST_MHZ = 1420.405752
 PER_KELVIN = {"K": 1.0, "mK": 1000.0}
 
 
@@ -17,7 +17,7 @@ def to_mhz(values: Array, unit: str) -> Array:
     """Frequencies or redshifts as MHz. A negative redshift gives a negative frequency, which is refused later."""
     with np.errstate(all="ignore"):
         if unit == "z":
-            return np.where(values < 0, values, REST_MHZ / (1 + values))
+            return np.where(values < 0, values, cosmology.frequency(values))
         return values * 1e3 if unit == "GHz" else values / {"MHz": 1.0, "kHz": 1e3, "Hz": 1e6}[unit]
 
 

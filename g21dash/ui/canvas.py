@@ -1,21 +1,18 @@
 """A Bokeh plot that follows a `Plot`. It is drawn once; after that only the columns that changed are sent."""
 
-import re
 from typing import Any
 
 import numpy as np
 from bokeh import models
 
 from g21dash.parameters import Range
-from g21dash.plots.spec import DIVERGING, Plot, Series, colour
+from g21dash.paths import asset
+from g21dash.plots.palette import colour
+from g21dash.plots.spec import Plot
+from g21dash.ui import marks
 from g21dash.ui.batch import restructuring
-from g21dash.ui.controls import asset
 
-_FONT = "system-ui, -apple-system, Segoe UI, Roboto, Liberation Sans, sans-serif"
-_PAPER = {False: ("#ffffff", "#e8ecf1", "#566373"), True: ("#19222d", "#283441", "#b4c0cd")}  # card, grid, text
-_DASHES = {"solid": [], "dashed": [6, 4], "dotted": [2, 3]}
 _LOG_TICKS = asset("log-ticks.js")
-_EXACT = 1e-4  # a span narrower than this share of its values needs float64
 
 
 def set_range(axis: models.Range1d, limits: Range, force: bool = False) -> None:
@@ -35,16 +32,6 @@ def _steady(axis: models.Range1d, wanted: Range, log: bool) -> Range:
         return axis.reset_start, axis.reset_end
     roomy = new + np.array([-1, 1]) * 0.08 * np.ptp(new)
     return tuple((10**roomy if log else roomy).tolist())
-
-
-def _compact(values: Any) -> Any:
-    """Half the bytes, wherever float32 is too fine to see."""
-    array = np.asarray(values)
-    if array.dtype.kind not in "fi":
-        return list(values)
-    finite = array[np.isfinite(array)]
-    size = np.abs(finite).max(initial=0)
-    return array.astype(float if size > 1e30 or (size and np.ptp(finite) < _EXACT * size) else "float32")
 
 
 def _axis(log: bool) -> Any:
@@ -112,7 +99,7 @@ class Canvas:
     def show(self, plot: Plot, dark: bool, large: bool) -> None:
         labels = (plot.title, plot.x_label, plot.y_label, plot.x_ticks, plot.y_ticks)
         renamed = labels != self._labels
-        tables, styles = self._tables(plot), [dark, large, labels, *(s.style for s in plot.series)]
+        tables, styles = marks.tables(plot), [dark, large, labels, *(s.style for s in plot.series)]
         if styles != self._styles:
             restructuring()
             if (dark, large) != self._look:
@@ -142,7 +129,7 @@ class Canvas:
             self._shade.update(visible=plot.is_shaded, right=plot.invalid_below)
 
     def _restyle(self, dark: bool, large: bool) -> None:
-        _, grid, text = _PAPER[dark]
+        _, grid, text = marks.PAPER[dark]
         size = "17px" if large else "12px"
         for axis in self._axes:
             axis.update(
@@ -152,10 +139,10 @@ class Canvas:
                 major_tick_out=4,
                 minor_tick_line_color=None,
                 major_label_text_color=text,
-                major_label_text_font=_FONT,
+                major_label_text_font=marks.FONT,
                 major_label_text_font_size="15px" if large else "11px",
                 axis_label_text_color=text,
-                axis_label_text_font=_FONT,
+                axis_label_text_font=marks.FONT,
                 axis_label_text_font_size=size,
                 axis_label_text_font_style="normal",
                 axis_label_standoff=2,
@@ -172,19 +159,6 @@ class Canvas:
                 grid.visible = False
         if plot.x_ticks:
             self._x.major_label_orientation = 1.2
-
-    @staticmethod
-    def _tables(plot: Plot) -> list[dict[str, Any]]:
-        """The columns of the source that series on the plot's own x share, then of one source for each other."""
-        tables: list[dict[str, Any]] = [{} if plot.x is None else {"x": _compact(plot.x)}]
-        for i, series in enumerate(plot.series):
-            x, y = plot.path(series)
-            columns = {f"y{i}": _compact(y)} | ({} if series.extra is None else {f"e{i}": _compact(series.extra)})
-            if series.x is None:
-                tables[0] |= columns
-            else:
-                tables.append({"x": _compact(x), **columns})
-        return tables
 
     @staticmethod
     def _refill(source: models.ColumnDataSource, table: dict[str, Any]) -> None:
@@ -204,65 +178,11 @@ class Canvas:
         renderers = [
             models.GlyphRenderer(
                 data_source=self._sources[0] if series.x is None else next(own),
-                glyph=_glyph(series, i, dark, large),
+                glyph=marks.glyph(series, i, dark, large),
                 y_range_name="right" if series.right else "default",
             )
             for i, series in enumerate(plot.series)
         ]
         self.figure.renderers = renderers
 
-        # One tooltip lists every curve on the shared x; failing that, it describes the mark under the pointer.
-        shared = [i for i, series in enumerate(plot.series) if series.x is None]
-        lines = [i for i in shared if plot.series[i].kind == "line"]
-        marks = [i for i, series in enumerate(plot.series) if series.kind in ("points", "cells", "line")]
-        across = [] if plot.x_ticks else [(plot.x_label, "@x{%.5g}")]
-        if lines:
-            named = [(plot.series[i], i) for i in shared]
-            unit = "".join(re.findall(r" \(.*\)$", plot.y_label))
-            rows = [
-                (s.label + unit * (not s.right), f"@{'e' if s.kind == 'band' else 'y'}{i}{{%.6g}}") for s, i in named
-            ]
-            hovered, mode = lines[-1:], "vline"
-        elif marks and plot.series[marks[0]].kind == "cells":
-            rows, hovered, mode = [(plot.series[marks[0]].label, f"@e{marks[0]}{{%.3f}}")], marks[:1], "mouse"
-        else:
-            rows, hovered, mode = [(plot.y_label, "$snap_y{%.5g}")], [] if plot.x_ticks else marks, "mouse"
-        formats = dict.fromkeys((field.split("{")[0] for _, field in across + rows), "printf")
-        self._hover.update(
-            renderers=[renderers[i] for i in hovered], mode=mode, tooltips=across + rows, formatters=formats
-        )
-
-
-def _glyph(series: Series, i: int, dark: bool, large: bool) -> Any:
-    ink, y, extra, boost = colour(series.colour, dark), f"y{i}", f"e{i}", 1.7 if large else 1
-    filled = {"fill_color": ink, "fill_alpha": series.alpha}
-    match series.kind:
-        case "band":
-            return models.VArea(x="x", y1=y, y2=extra, **filled)
-        case "points":
-            return models.Scatter(x="x", y=y, size=2 * series.width * boost, line_color=None, **filled)
-        case "bars":
-            return models.HBar(y=y, right="x", left=0, height=0.7, line_color=None, **filled)
-        case "cells":
-            shades = {"field": extra, "transform": models.LinearColorMapper(DIVERGING, low=-1, high=1)}
-            return models.Rect(x="x", y=y, width=1, height=1, fill_color=shades, line_color=_PAPER[dark][0])
-        case "text":
-            size = "15px" if large else "11px"
-            return models.Text(
-                x="x",
-                y=y,
-                text=extra,
-                text_color=ink,
-                text_font={"value": _FONT},
-                text_font_size=size,
-                text_baseline="middle",
-            )
-    return models.Line(
-        x="x",
-        y=y,
-        line_color=ink,
-        line_width=series.width * boost,
-        line_alpha=series.alpha,
-        line_dash=_DASHES[series.dash],
-        line_join="round",
-    )
+        self._hover.update(**marks.hover(plot, renderers))

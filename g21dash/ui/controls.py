@@ -12,15 +12,11 @@ from typing import Any, ClassVar
 import param
 from panel.custom import JSComponent
 
-from g21dash import checks, paths
+from g21dash import checks
 from g21dash.parameters import Parameter
+from g21dash.paths import asset
 from g21dash.ui.batch import batch
 from g21dash.ui.state import DEFAULTS, State, parse
-
-
-def asset(name: str) -> str:
-    return (paths.ASSETS / name).read_text("utf-8")
-
 
 STYLE = asset("components.css")
 _STYLES = {"flex": "none", "width": "100%"}

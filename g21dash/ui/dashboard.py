@@ -1,7 +1,6 @@
 """The whole page for one visitor, and one live tab for a notebook."""
 
 import gc
-import importlib
 from collections.abc import Mapping
 from functools import cache
 from typing import Any
@@ -11,19 +10,26 @@ from bokeh.settings import settings as bokeh_settings
 from threadpoolctl import threadpool_limits
 
 from g21dash import checks
+from g21dash.paths import asset
 from g21dash.ui import lessons, link
 from g21dash.ui.banner import Banner
 from g21dash.ui.batch import restructuring
-from g21dash.ui.controls import Controls, asset, button, setting
+from g21dash.ui.controls import Controls, button, setting
 from g21dash.ui.layout import columns, stack
 from g21dash.ui.sidebar import sidebar
 from g21dash.ui.state import DEFAULTS, TABS, State, parse
 from g21dash.ui.tabs.base import Tab
+from g21dash.ui.tabs.explore import Explore
+from g21dash.ui.tabs.ionosphere import Ionosphere
+from g21dash.ui.tabs.recover import Recover
+from g21dash.ui.tabs.results import Results
+from g21dash.ui.tabs.sensitivity import Sensitivity
+from g21dash.ui.tabs.train import Train
 from g21dash.ui.visit import Visit
 
 _PAGE, _THEME = asset("page.html"), asset("theme.css")
 _PAGE_CSS = _THEME + asset("page.css")
-_TABS = {name: getattr(importlib.import_module(f"g21dash.ui.tabs.{name.lower()}"), name) for name in TABS}
+_TABS = dict(zip(TABS, (Explore, Ionosphere, Sensitivity, Train, Results, Recover), strict=True))
 _MOST_PROBLEMS = 8
 
 

@@ -11,10 +11,13 @@ from bokeh.models import Range1d
 from panel.custom import JSComponent
 
 from g21dash import checks
-from g21dash.plots.spec import FREQUENCY, Plot, colour
+from g21dash.paths import asset
+from g21dash.plots.palette import colour
+from g21dash.plots.spec import FREQUENCY, Plot
+from g21dash.plots.tables import plot_csv
 from g21dash.ui import canvas, markup
 from g21dash.ui.batch import restructuring
-from g21dash.ui.controls import STYLE, asset
+from g21dash.ui.controls import STYLE
 from g21dash.ui.visit import Visit
 
 EXPLANATIONS = tomllib.loads(asset("explanations.toml"))
@@ -118,7 +121,7 @@ class Card:
 
         def make() -> bytes:
             if file_format == "csv":
-                return plot.to_csv()
+                return plot_csv(plot)
             from g21dash.plots import printing  # HoloViews and Matplotlib load at the first export
 
             return printing.figure([plot], file_format, size=(8, 7) if plot.x_ticks else (7, 4))

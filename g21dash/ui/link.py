@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlencode
 
 from g21dash.jobs.store import Run
-from g21dash.plots.explore import Scene
+from g21dash.scene import Scene
 from g21dash.ui.state import BAND, DEFAULTS, MODEL, State, model_of, parse
 
 VERSION = "1"

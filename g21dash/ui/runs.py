@@ -9,7 +9,8 @@ import panel as pn
 import param
 
 from g21dash.inference.config import TrainingConfig
-from g21dash.inference.network import KERAS, WIDE_TEC, Network
+from g21dash.inference.network import WIDE_TEC, Network
+from g21dash.inference.network_files import KERAS
 from g21dash.jobs import queue
 from g21dash.jobs.queue import Status
 from g21dash.jobs.store import ID, Run
@@ -87,10 +88,10 @@ class Runs(param.Parameterized):
         self.poll()
 
     def delete(self, run_id: str) -> None:
-        if run_id not in self.trainings or self.statuses[run_id].active:
+        if run_id not in self.statuses or self.statuses[run_id].active:
             raise ValueError("Only a run of this page that has ended can be deleted")
         self[run_id].delete()
-        chosen = {name: "" for name in ("network", "recover_with") if getattr(self._state, name) == run_id}
+        chosen = {name: "" for name in ("network", "recover_with", "chain") if getattr(self._state, name) == run_id}
         self._state.assign(run=[other for other in self._state.run if other != run_id], **chosen)
 
     @property

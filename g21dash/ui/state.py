@@ -13,7 +13,7 @@ from g21dash.inference.network import PRETRAINED
 from g21dash.inference.sobol import QUANTITIES
 from g21dash.jobs import store
 from g21dash.parameters import HOURS, PARAMETERS, parse_priors
-from g21dash.physics import cosmology
+from g21dash.physics import cosmology, empirical
 from g21dash.physics.forward import CASES, CHANNEL_LIMITS, CHANNELS, ForwardModel, paper_band
 
 TABS = ("Explore", "Ionosphere", "Sensitivity", "Train", "Results", "Recover")
@@ -120,7 +120,7 @@ class State(param.Parameterized):
     chain = param.String(regex=rf"(|{store.ID.pattern})\Z")
     fit_from = param.Number(None, bounds=(0, 1e5), label="Band (MHz)", doc="Leave out channels below this.")
     fit_to = param.Number(None, bounds=(0, 1e5), label="to", doc="Leave out channels above this.")
-    foreground = _choice("Foreground", _plain(empirical_fit.FOREGROUNDS), "The family, and its number of terms.")
+    foreground = _choice("Foreground", _plain(empirical.FOREGROUNDS), "The family, and its number of terms.")
     signal = _choice("Signal", _plain(empirical_fit.SIGNALS), "The trough fitted with the foreground.")
     sinusoid = param.Boolean(label="Sinusoid", doc="Also fit a ripple, as a cable reflection would give.")
 

@@ -16,7 +16,7 @@ from g21dash.ui.visit import Visit
 
 _WELCOME = (
     f"CSV, TSV or space-separated text, .npy or .npz, up to {MAX_BYTES // 10**6} MB. "
-    "It stays in this page's memory, and is stored on the server only if you run a chain on it."
+    "It stays in this page's memory, and is stored on the server only if you run a chain on it, until you delete that."
 )
 
 

@@ -12,12 +12,13 @@ import param
 from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 
+from g21dash.paths import asset
 from g21dash.ui.batch import batch
-from g21dash.ui.controls import asset
 from g21dash.ui.runs import Runs
 from g21dash.ui.state import State
 
-_THREADS = ThreadPoolExecutor(2, "g21dash")
+# Work that takes a second has a thread of its own, so that a class doing it holds up nobody's upload or fit.
+_THREADS = {False: ThreadPoolExecutor(2, "g21dash"), True: ThreadPoolExecutor(1, "g21dash-slow")}
 
 
 class Browser(JSComponent):
@@ -42,9 +43,9 @@ class Visit(param.Parameterized):
         super().__init__()
         self.state, self.browser, self.runs = state, Browser(margin=0, height=0), Runs(state)
         self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
-        self._next: dict[str, tuple[Callable[[], Any], Callable[[Any], None]] | None] = {}
+        self._next: dict[str, tuple[Callable[[], Any], Callable[[Any], None], bool] | None] = {}
 
-    def background(self, key: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+    def background(self, key: str, work: Callable[[], Any], then: Callable[[Any], None], slow: bool = False) -> None:
         """Run `work` on a thread, and give its result, or its ValueError, to `then` on the page.
 
         Each `key` has one job at a time. A newer one replaces any that waits, and discards the running one's result.
@@ -52,10 +53,10 @@ class Visit(param.Parameterized):
         if not self._document:  # a notebook or a test, with nobody else to hold up
             then(_attempt(work))
         elif key in self._next:
-            self._next[key] = work, then
+            self._next[key] = work, then, slow
         else:
             self._next[key] = None
-            _THREADS.submit(self._work, self._document, key, work, then)
+            _THREADS[slow].submit(self._work, self._document, key, work, then)
 
     def _work(self, document: Any, key: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         result = _attempt(work)

@@ -1,3 +1,5 @@
+from urllib.parse import parse_qs
+
 import numpy as np
 from playwright.sync_api import expect
 
@@ -25,7 +27,7 @@ def test_the_sliders_spectrum_and_its_verdict(visit):
     visitor.sees("Foreground first, then signal")
 
 
-def test_a_students_own_file(visit):
+def test_a_students_own_file(visit, server):
     visitor = visit("tab=Recover&source=file&case=1b")
     upload(visitor, "big.csv", bytes(MAX_BYTES + 1))
     visitor.sees("the limit is 20 MB")
@@ -47,6 +49,15 @@ def test_a_students_own_file(visit):
     visitor.press("Train a network for this spectrum")
     visitor.sees("Network: Posterior mean", timeout=400)
     visitor.sees("Trusted.")
+
+    link = visitor.page.url.partition("?")[2]
+    stored = server.runs / parse_qs(link)["chain"][0]
+    assert stored.exists()
+    visitor.press("Delete the chain")
+    expect(visitor.page.get_by_role("button", name="Delete the chain")).to_have_count(0)
+    assert not stored.exists()
+    visitor.sees("Trusted.")
+    visit(link).sees("Choose a file")
 
 
 def test_edges(visit, edges_folder):

@@ -7,14 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from g21dash import Spectrum
-from g21dash.inference.recovery import simulated
 from g21dash.physics.forward import CASES
 from g21dash.plots import printing
 from g21dash.plots.explore import Panels
+from g21dash.plots.tables import plot_csv
 from g21dash.ui import link
 from g21dash.ui.dashboard import open_link
 from g21dash.ui.state import SLIDERS, TABS, State
-from g21dash.ui.tabs.explore import script
 
 SCENES = st.fixed_dictionaries(
     {"case": st.sampled_from(list(CASES)), "channels": st.integers(16, 200), "conserve": st.booleans()}
@@ -23,19 +22,19 @@ SCENES = st.fixed_dictionaries(
 
 
 def table(plot):
-    return list(csv.reader(io.StringIO(plot.to_csv().decode())))[2:]
+    return list(csv.reader(io.StringIO(plot_csv(plot).decode())))[2:]
 
 
 @given(SCENES)
 def test_the_script_rebuilds_the_spectrum_exactly(scene):
     found = {"print": lambda *_, **__: None}
-    exec(script(scene), found)
+    exec(scene.script(), found)
     np.testing.assert_array_equal(found["observed"], scene.observed)
 
 
 @given(SCENES, st.sampled_from([".csv", ".npz"]))
 def test_a_saved_spectrum_reads_back_equal(scene, suffix):
-    spectrum = simulated(scene.model, scene.observed, scene.values, hours=scene.hours, seed=scene.seed)
+    spectrum = scene.spectrum()
     assert Spectrum.from_bytes(spectrum.to_bytes(suffix), f"sky{suffix}") == spectrum
 
 
@@ -57,7 +56,7 @@ def test_a_label_stays_text_in_exports(label):
 
 def test_an_untrusted_plot_says_so_in_its_exports():
     plot = open_link({"tab": ["Recover"], "TEC": ["12"]}).tabs["Recover"].grids[0].plots[0]
-    assert b"Not trusted" in plot.to_csv()
+    assert b"Not trusted" in plot_csv(plot)
     assert b"Not trusted" in printing.figure([plot], "svg")
 
 

@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from g21dash import Network, forecast
-from g21dash.inference.metrics import LEVELS
+from g21dash.inference.metrics import LEVELS, rms
 from g21dash.inference.scoreboard import Scoreboard
-from g21dash.plots.explore import rms
 from g21dash.ui import lessons, link
 from g21dash.ui.dashboard import open_link
 from g21dash.ui.state import State

@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import Any
 
 from g21dash.inference.mystery import Mystery, mystery
-from g21dash.inference.recovery import simulated
 from g21dash.physics import ares_bridge
 from g21dash.plots import mystery as mystery_plots
-from g21dash.plots.explore import Panels, Scene, with_ares
+from g21dash.plots.explore import Panels, with_ares
 from g21dash.plots.spec import Plot
 from g21dash.ui import link, markup
 from g21dash.ui.controls import Controls, Field, button, menu, setting
@@ -55,7 +54,7 @@ class Explore(Tab):
         saves = {
             "Noisy spectrum (CSV)": lambda: self._save_spectrum(".csv"),
             "Noisy spectrum (NPZ)": lambda: self._save_spectrum(".npz"),
-            "Python script": lambda: self.visit.browser.download("spectrum.py", script(link.scene_of(self.state))),
+            "Python script": lambda: self.visit.browser.download("spectrum.py", link.scene_of(self.state).script()),
             "All panels (PDF)": self._save_panels,
         }
         return [
@@ -81,9 +80,7 @@ class Explore(Tab):
         state.assign(pin=[*(other for other in state.pin if other != pinned), pinned])
 
     def _save_spectrum(self, suffix: str) -> None:
-        scene = link.scene_of(self.state)
-        spectrum = simulated(scene.model, scene.observed, scene.values, hours=scene.hours, seed=scene.seed)
-        self.visit.browser.download(f"spectrum{suffix}", spectrum.to_bytes(suffix))
+        self.visit.browser.download(f"spectrum{suffix}", link.scene_of(self.state).spectrum().to_bytes(suffix))
 
     def _save_panels(self) -> None:
         plots = self._grid.plots
@@ -137,22 +134,3 @@ class Explore(Tab):
         ]
         self._text.show(*words)
         self._grid.show(plots)
-
-
-def script(scene: Scene) -> bytes:
-    """A Python program that rebuilds a scene's spectrum, digit for digit."""
-    model = scene.model
-    band = tuple(model.freq_mhz[[0, -1]].tolist())
-    values = "".join(f'    "{name}": {value!r},\n' for name, value in scene.values.items())
-    return f"""from g21dash import ForwardModel
-
-model = ForwardModel.case(
-    "{model.name}", band={band}, channels={model.freq_mhz.size}, conserve_brightness={model.conserve_brightness}
-)
-values = {{
-{values}}}
-freq_mhz = model.freq_mhz
-spectrum = model.spectrum(**values)  # K, without noise
-observed = model.observe(hours={scene.hours!r}, seed={scene.seed}, **values)
-print(freq_mhz, observed, sep="\\n")
-""".encode()

@@ -7,6 +7,7 @@ from typing import Any
 from g21dash.inference import published, weather
 from g21dash.inference.network import WIDE_TEC, Network
 from g21dash.inference.weather import Trial
+from g21dash.parameters import Values
 from g21dash.physics.varying import Weather
 from g21dash.plots import ionosphere as plots
 from g21dash.plots.spec import Plot
@@ -87,7 +88,9 @@ class Ionosphere(Tab):
         self._show_part("averaging", averaging)
         values, seed = self.state.all_values, self.state.seed
         if self.changed("sweep", *values, "seed"):  # the slowest part starts last
-            self.visit.background("sweep", partial(_sweep, seed, **values), partial(self._show_part, "breakdown"))
+            self.visit.background(
+                "sweep", partial(_sweeps, values, seed), partial(self._show_part, "breakdown"), slow=True
+            )
         for text, (label, case) in zip(self._tables, _NETWORKS.items(), strict=True):
             text.show(markup.tag("h3", _TITLES[case]), _table(trials[label], published.VARYING_PERCENT_ERROR.get(case)))
 
@@ -108,10 +111,17 @@ def _trials(state: State) -> tuple[Weather, dict[str, Trial], Plot]:
     return series, trials, plots.averaging(model, series, values, state.hours)
 
 
-@lru_cache(16)
-def _sweep(seed: int, **values: float) -> Plot:
-    sweeps = {label: weather.sweep(Network.pretrained(name), values, seed) for label, name in _NETWORKS.items()}
+def _sweeps(values: Values, seed: int) -> Plot:
+    sweeps = {}
+    for label, name in _NETWORKS.items():
+        own = {p.name: values[p.name] for p in Network.pretrained(name).model.inputs if p.name in values}
+        sweeps[label] = _sweep(name, seed, **own)
     return plots.breakdown(sweeps)
+
+
+@lru_cache(48)
+def _sweep(network: str, seed: int, **values: float) -> list[Trial]:
+    return weather.sweep(Network.pretrained(network), values, seed)
 
 
 def _table(trial: Trial, paper: Mapping[str, float] | None) -> markup.Markup:

@@ -1,6 +1,7 @@
 """Recover: from the sliders' spectrum or a visitor's own to parameters, a signal and a verdict."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 from g21dash.inference import appendix, empirical_fit
 from g21dash.inference.config import TrainingConfig
 from g21dash.inference.network import Network
-from g21dash.inference.recovery import model_for, recorded_hours, recover, simulated
+from g21dash.inference.recovery import model_for, recorded_hours, recover
 from g21dash.jobs import chains, store
 from g21dash.spectrum import Spectrum
 from g21dash.ui import answers, link, markup
@@ -44,7 +45,8 @@ class Recover(Tab):
             self._corner.view,
         ]
         if self.state.source == "file" and (run := self.runs.chain):  # a reload finds the chain's spectrum again
-            self._upload.receive((run.folder / store.SPECTRUM).read_bytes(), store.SPECTRUM)
+            with suppress(OSError):  # another page with this link has deleted it
+                self._upload.receive((run.folder / store.SPECTRUM).read_bytes(), store.SPECTRUM)
 
     def refresh(self) -> None:
         state = self.state
@@ -87,8 +89,7 @@ class Recover(Tab):
         """The spectrum to recover, and its hours: those that it records, or else the slider's."""
         state, spectrum = self.state, self._upload.spectrum
         if state.source == "sliders":
-            scene = link.scene_of(state)
-            spectrum = simulated(scene.model, scene.observed, scene.values, hours=scene.hours, seed=scene.seed)
+            spectrum = link.scene_of(state).spectrum()
         if spectrum and (state.source == "file" or state.method == "edges"):
             spectrum = spectrum.band(state.fit_from, state.fit_to)
         return spectrum, recorded_hours(spectrum, state.hours) if spectrum else state.hours
@@ -145,6 +146,9 @@ class Recover(Tab):
                 fields.append(button("Run MCMC", self._run_chain, primary=True, help="Sample the exact posterior."))
             if self._needs_network or not all(answer.usable for answer in recovery.answers.values()):
                 fields.append(button("Train a network for this spectrum", self._train))
+        if runs.chain and not runs.statuses[state.chain].active:
+            ask = "Delete the last chain and its copy of the spectrum for good?"
+            fields.append(button("Delete the chain", partial(runs.delete, state.chain), confirm=ask))
         if shown.files:
             saves = {name: partial(self.visit.download, name, make) for name, make in shown.files.items()}
             fields.append(menu("Save…", dict(saves)))

@@ -2,7 +2,8 @@
 
 from g21dash.inference import published
 from g21dash.inference.metrics import LEVELS
-from g21dash.inference.network import MAX_ARCHIVE_BYTES, OVERCONFIDENT, Network
+from g21dash.inference.network import OVERCONFIDENT, Network
+from g21dash.inference.network_files import MAX_ARCHIVE_BYTES
 from g21dash.inference.scoreboard import Scoreboard, Table
 from g21dash.plots import results as plots
 from g21dash.ui import markup

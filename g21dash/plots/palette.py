@@ -1,0 +1,33 @@
+"""The colour of each thing that is drawn."""
+
+# Okabe and Ito's colour-blind-safe set, as (light theme, dark theme).
+_BLUE, _ORANGE, _GREEN = ("#0072b2", "#5aaef0"), ("#d98e00", "#f0ab2e"), ("#009e73", "#2fc79b")
+_PINK, _SKY, _RED = ("#b8629a", "#e08fc0"), ("#4aa8dd", "#a5dcf7"), ("#d55e00", "#f57f3a")
+_OLIVE, _INK, _GREY = ("#9c9100", "#f0e442"), ("#1d2733", "#e8edf3"), ("#8a94a0", "#8592a1")
+PALETTE = {
+    "signal": _BLUE,
+    "sky": _ORANGE,
+    "antenna": _INK,
+    "refraction": _SKY,
+    "absorption": _RED,
+    "emission": _OLIVE,
+    "excess": _PINK,
+    "gas": _GREEN,
+    "ink": _INK,
+    "grey": _GREY,
+    "Network": _GREEN,
+    "Least squares": _ORANGE,
+    "MCMC": _PINK,
+    **{f"cycle{i}": pair for i, pair in enumerate((_RED, _GREEN, _PINK, _ORANGE, _SKY, _OLIVE, _BLUE))},
+}
+RAMP = ("#5b3a9e", "#4660b0", "#2f83b0", "#22a39c", "#4cb96b", "#9cc53b", "#e0b420")  # ordered, seen on both themes
+DIVERGING = ("#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d", "#b2182b")
+
+
+def cycle(index: int) -> str:
+    return f"cycle{index % 7}"
+
+
+def colour(name: str, dark: bool = False) -> str:
+    """A palette entry for a theme. A literal colour passes through."""
+    return PALETTE[name][dark] if name in PALETTE else name

@@ -1,0 +1,52 @@
+"""Plots and tables as CSV files."""
+
+import csv
+import io
+import itertools
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from g21dash.plots.spec import Plot
+
+VERSION = 1
+
+
+def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
+    """Rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe; gaps are left empty."""
+
+    def cell(value: Any) -> Any:
+        if isinstance(value, str):
+            return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
+        return "" if value is None or value != value else value
+
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(map(cell, row) for row in rows)
+    return text.getvalue().encode()
+
+
+def plot_csv(plot: Plot) -> bytes:
+    """Every series in columns, at full precision. An x column is repeated only where it changes."""
+    columns: list[tuple[str, Any]] = []
+    last_x = None
+    for series in plot.series:
+        x, y = plot.x_of(series), np.asarray(series.y, float)
+        if x.ndim > 1:
+            x, y = plot.path(series)
+        if last_x is None or not np.array_equal(x, last_x):
+            columns.append((plot.x_label, x.tolist()))
+        last_x = x
+        name = f"{series.label}: {plot.right_label if series.right else plot.y_label}"
+        if series.kind in ("bars", "cells"):
+            columns.append((name, [plot.y_ticks[row] for row in y.tolist()]))
+        elif y.ndim > 1:
+            columns += [(f"{name}, curve {i}", curve) for i, curve in enumerate(y.tolist(), 1)]
+        else:
+            columns.append((name + ", low" * (series.kind == "band"), y.tolist()))
+        if series.extra is not None:
+            title = f"{name}, high" if series.kind == "band" else series.label
+            columns.append((title, np.asarray(series.extra).tolist()))
+    rows = itertools.zip_longest(*(values for _, values in columns), fillvalue="")
+    comments = f"# g21dash_plot: {VERSION}\n# {plot.title}. {plot.note}\n"
+    return comments.encode() + csv_bytes([[name for name, _ in columns], *rows])
