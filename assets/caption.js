@@ -10,13 +10,16 @@ export function render({model}) {
   const find = (selector) => root.querySelector(selector)
   for (const button of root.querySelectorAll("button")) button.onclick = () => model.send_msg(button.value)
   root.onkeydown = ({key}) => { if (key === "Escape") find("details").open = false }
+  const dismiss = (event) => { if (!event.composedPath().includes(find("details"))) find("details").open = false }
+  document.addEventListener("pointerdown", dismiss)
+  model.on("remove", () => document.removeEventListener("pointerdown", dismiss))
 
   function words() {
     find("h3").textContent = model.title
     find(".about > div").innerHTML = model.about
-    find(".legend").replaceChildren(...model.legend.map(([label, colour, kind, dash]) => {
+    find(".legend").replaceChildren(...model.legend.map(([label, colour, kind, dash, alpha]) => {
       const swatch = Object.assign(document.createElement("i"), {className: `${kind} ${dash}`})
-      swatch.style.color = colour
+      Object.assign(swatch.style, {color: colour, opacity: kind === "band" ? 1.5 * alpha : 1})
       const entry = document.createElement("span")
       entry.append(swatch, label)
       return entry

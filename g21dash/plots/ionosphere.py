@@ -1,6 +1,7 @@
 """The ionosphere's own figures: the paper's Figures 1, 2 and 15 to 20."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -43,8 +44,9 @@ def _series(weather: Weather, name: str) -> Array:
 
 def time_series(weather: Weather, name: str) -> Plot:
     values = _series(weather, name)
+    style: dict[str, Any] = {"kind": "points", "width": 0.9, "alpha": 0.6} if len(values) > 1000 else {}
     series = [
-        Series("Every 15 minutes", _COLOURS[name], values, width=0.5 if len(values) > 1000 else 2),
+        Series("Every 15 minutes", _COLOURS[name], values, **style),
         Series("Mean", "ink", np.full_like(values, values.mean()), dash="dashed"),
     ]
     return Plot("series", f"{name} in time", "Time (h)", PARAMETERS[name].label, series, weather.hours)
@@ -56,7 +58,7 @@ def histogram(weather: Weather, name: str, trials: Mapping[str, Trial]) -> Plot:
     counts, edges = np.histogram(values, 30, (values.min() - 1e-6, values.max() + 1e-6) if np.ptp(values) else None)
     heights, top = np.repeat(counts, 2).astype(float), 1.15 * counts.max()
     series = [
-        Series("Steps", _COLOURS[name], 0 * heights, np.repeat(edges, 2)[1:-1], heights, kind="band", alpha=0.4),
+        Series("Steps", "grey", 0 * heights, np.repeat(edges, 2)[1:-1], heights, kind="band", alpha=0.4),
         vertical("True mean", "ink", values.mean(), top, "solid"),
     ]
     for i, (label, trial) in enumerate(trials.items()):

@@ -33,25 +33,23 @@ def predicted_against_true(network: Network) -> list[Plot]:
 
 
 def losses(histories: Mapping[str, Any]) -> Plot:
-    """Training and validation loss for each run, given as (epochs, 2)."""
+    """Training and validation loss for each run, given as (epochs, 2).
+
+    A wild batch or a memorising network can raise a loss a millionfold. Epochs with more than twice the first loss are
+    marked at the top of the frame.
+    """
+    tables = {label: np.reshape(history, (-1, 2)) for label, history in histories.items()}
+    ceiling, alone = 2 * max(np.abs(table[0]).max() for table in tables.values()), len(tables) == 1
+    values = np.concatenate([table[table <= ceiling] for table in tables.values()])
     series = []
-    for i, (label, history) in enumerate(histories.items()):
-        trained, validated = np.reshape(history, (-1, 2)).T
-        epochs, alone = np.arange(1, len(trained) + 1), len(histories) == 1
-        series += [
-            Series("Training" if alone else label, cycle(i + 6), trained, epochs),
-            Series(
-                "Validation" if alone else f"{label}, validation",
-                cycle(i + 6),
-                validated,
-                epochs,
-                dash="dashed",
-                listed=alone,
-            ),
-        ]
-    # A wild batch or a memorising network can raise a loss a millionfold, so the frame ends near the first losses.
-    values = np.concatenate([s.y for s in series])
-    values = np.minimum(values, 2 * max(abs(s.y[0]) for s in series))
+    for i, (label, table) in enumerate(tables.items()):
+        epochs = np.arange(1, len(table) + 1)
+        names = ("Training", "Validation") if alone else (label, f"{label}, validation")
+        for name, loss, dash in zip(names, table.T, ("solid", "dashed"), strict=True):
+            listed = alone or dash == "solid"
+            series.append(Series(name, cycle(i + 6), loss, epochs, dash=dash, listed=listed, ceiling=ceiling))
+    if (wild := np.unique(np.concatenate([s.x[s.y > ceiling] for s in series]))).size:
+        series.append(Series("Off the scale", "grey", np.full(wild.size, values.max()), wild, kind="points", width=3))
     log_y = bool(0 < 30 * values.min() < values.max())
     return Plot(
         "loss",
@@ -60,7 +58,7 @@ def losses(histories: Mapping[str, Any]) -> Plot:
         "Loss (dimensionless)",
         series,
         note="Solid: training. Dashed: validation." * (len(histories) > 1),
-        log_x=max(len(s.y) for s in series) > 200,
+        log_x=max(map(len, tables.values())) > 200,
         log_y=log_y,
         y_limits=extent([values], log_y),
     )

@@ -10,8 +10,9 @@ from g21dash.inference.sobol import QUANTITIES
 from g21dash.parameters import Parameter, Values
 from g21dash.physics.forward import ForwardModel
 from g21dash.plots.palette import RAMP, cycle
-from g21dash.plots.spec import FREQUENCY, Plot, Series
+from g21dash.plots.spec import FREQUENCY, Plot, Series, extent
 
+_FAINTEST = 1e-4  # sigmas; a smaller response leaves the frame
 _ELLIPSES = {"68%": (1.5096, "solid"), "95%": (2.4477, "dashed")}  # radii that hold that share of a 2-D Gaussian
 
 
@@ -30,12 +31,15 @@ def sweep(model: ForwardModel, values: Values, parameter: Parameter, quantity: s
 def response(forecast: Forecast, freq: Array, name: str) -> Plot:
     alone, left = forecast.responses(name)
     series = [
-        Series("Alone", "signal", np.maximum(np.abs(alone), 1e-4)),
-        Series("After the others adjust", "absorption", np.maximum(np.abs(left), 1e-4)),
+        Series("Alone", "signal", np.maximum(np.abs(alone), _FAINTEST / 100)),
+        Series("After the others adjust", "absorption", np.maximum(np.abs(left), _FAINTEST / 100)),
         Series("Noise", "grey", np.ones_like(freq), dash="dashed"),
     ]
     note = f"Over the band: {np.linalg.norm(alone):.3g}σ alone, {np.linalg.norm(left):.3g}σ left"
-    return Plot("response", f"Response to {name}", FREQUENCY, "Change per channel (σ)", series, freq, note, log_y=True)
+    low, high = extent([s.y for s in series], log=True)
+    limits = max(low, _FAINTEST), high
+    title, label = f"Response to {name}", "Change per channel (σ)"
+    return Plot("response", title, FREQUENCY, label, series, freq, note, log_y=True, y_limits=limits)
 
 
 def _rows(forecast: Forecast) -> dict[float, str]:

@@ -25,6 +25,7 @@ class Series:
     x : None for the plot's own x values.
     listed : whether the legend shows it.
     right : whether it belongs to the right-hand axis, which runs from 0 to 1.
+    ceiling : a curve is drawn without its points above this. Its table keeps them.
     """
 
     label: str
@@ -38,6 +39,7 @@ class Series:
     alpha: float = 1.0
     listed: bool = True
     right: bool = False
+    ceiling: float = np.inf
 
     @property
     def style(self) -> tuple[Any, ...]:
@@ -87,7 +89,8 @@ class Plot:
         """A series' x and y, with several curves joined into one by gaps."""
         x, y = np.broadcast_arrays(self.x_of(series), np.asarray(series.y, float))
         if y.ndim == 1:
-            return x, y
+            drawn = ~(y > series.ceiling)
+            return x[drawn], y[drawn]
         gap = np.full((len(y), 1), np.nan)
         return np.hstack([x, gap]).ravel(), np.hstack([y, gap]).ravel()
 

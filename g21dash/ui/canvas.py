@@ -64,6 +64,7 @@ class Canvas:
                 logo=None,
                 autohide=True,
                 active_drag=zoom,
+                styles={"background": "var(--tint)", "height": "fit-content", "border-radius": "4px"},
             ),
             toolbar_location="right",
             toolbar_inner=True,

@@ -93,7 +93,7 @@ def _tune_server() -> None:
 
 
 def _look(state: State) -> dict[str, Any]:
-    return state.pick("tab", "theme", "projector", "source")
+    return state.pick("tab", "theme", "projector", "source", "method")
 
 
 def build() -> pn.Template:

@@ -26,6 +26,7 @@ _REFLECTION = (
     "The model leaves that out, so it is not valid there.</p>"
 )
 _INHERIT = {"font": "inherit", "color": "inherit", "min-width": "0", "flex": "none", "align-self": "stretch"}
+_INHERIT |= {"max-height": "none"}  # Panel would cap each child of a row at the height of the window
 _DOWN = {"flex-direction": "column"}
 CARD = {"background": "var(--card)", "border": "1px solid var(--line)", "border-radius": ".6em"}
 PADDED = CARD | {"padding": ".7em .9em"}
@@ -38,7 +39,6 @@ def stack(*children: Any, **styles: str) -> pn.Row:
         "gap": ".6em",
         "width": "100%",
         "height": "auto",
-        "align-self": "stretch",
         **_INHERIT,
         **{name.replace("_", "-"): value for name, value in styles.items()},
     }
@@ -101,10 +101,10 @@ class Card:
         if self._pane.object is not self._canvas.view:
             self._pane.object = self._canvas.view
 
-        legend = [[s.label, colour(s.colour, dark), s.kind, s.dash] for s in plot.series if s.listed]
+        legend = [[s.label, colour(s.colour, dark), s.kind, s.dash, s.alpha] for s in plot.series if s.listed]
         about = '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS[plot.key])
         if plot.is_shaded:
-            legend.append(["Model not valid: rays reflect", colour("grey", dark), "band", "solid"])
+            legend.append(["Model not valid: rays reflect", colour("grey", dark), "band", "solid", 0.25])
             about += _REFLECTION
         words = {
             "title": plot.title,

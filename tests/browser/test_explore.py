@@ -72,6 +72,8 @@ def test_play_pins_and_exports(visit):
     visitor.sees("Neutral hydrogen absorbs")
     assert label.encode() in visitor.download(lambda: visitor.press("CSV"))
     assert visitor.download(lambda: visitor.press("PDF")).startswith(b"%PDF")
+    visitor.field("seed").click()
+    expect(visitor.page.get_by_text("Neutral hydrogen absorbs")).to_be_hidden()
     visit(visitor.page.url.partition("?")[2]).sees(label)
 
 

@@ -4,7 +4,8 @@ import pytest
 
 from tests.harness import TAB_PLOTS, Server, Visitor
 
-# Everything that is cut off: axis labels longer than their plot, text wider than its box, boxes outside the window.
+# Everything that is cut off: axis labels longer than their plot, text wider than its box, boxes outside the window,
+# and content that spills over what is below it.
 CLIPPED = """() => {
     const found = [], pen = document.createElement("canvas").getContext("2d")
     for (const view of Bokeh.index.all_views()) {
@@ -22,6 +23,9 @@ CLIPPED = """() => {
     const walk = (root) => {
         for (const node of root.querySelectorAll("*")) {
             if (node.shadowRoot) walk(node.shadowRoot)
+            const isBox = node.matches("[class*=Row], [class*=HTML]") && node.getRootNode() !== document
+            if (isBox && getComputedStyle(node).flexShrink === "0" && node.scrollHeight > node.clientHeight + 2)
+                found.push(`${node.className}: ${node.scrollHeight} px in ${node.clientHeight}`)
             if (!node.matches("label, button, h3, input[type=text], section, .scroll")) continue
             const overflows = node.clientWidth && node.scrollWidth > node.clientWidth + 1
             if (node.checkVisibility() && (overflows || node.getBoundingClientRect().right > innerWidth))

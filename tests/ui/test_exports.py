@@ -10,6 +10,7 @@ from g21dash import Spectrum
 from g21dash.physics.forward import CASES
 from g21dash.plots import printing
 from g21dash.plots.explore import Panels
+from g21dash.plots.results import losses
 from g21dash.plots.tables import plot_csv
 from g21dash.ui import link
 from g21dash.ui.dashboard import open_link
@@ -68,3 +69,12 @@ def test_every_plot_of_every_tab_exports(tab):
     for plot in plots.values():
         assert len(table(plot)) > 2
     assert printing.figure(list(plots.values()), "svg", columns=2).count(b'<g id="axes_') >= len(plots)
+
+
+def test_a_wild_epoch_is_marked_in_the_figure_and_kept_in_the_table():
+    plot = losses({"": [(4, 3), (1e6, 2), (1, 1.5)]})
+    training, _, marks = plot.series
+    assert [axis.tolist() for axis in plot.path(training)] == [[1, 3], [4, 1]]
+    assert marks.x.tolist() == [2]
+    assert plot.y_extent()[1] < 5
+    assert b"2.0,1000000.0,2.0" in plot_csv(plot)

@@ -30,7 +30,7 @@ class Ionosphere(Tab):
         self._layers = Grid(visit, width=15, height=18, most=4)
         self._controls, self._verdicts = Controls(self.state), Text(markup.progress(0, 1))
         self._series = Grid(visit, width=15, height=19.5, most=4, linked=False)
-        self._errors = Grid(visit, width=24, height=19, linked=False)
+        self._errors = Grid(visit, width=24, height=23, linked=False)
         self._tables = [Text(card=True) for _ in _NETWORKS]
         self._parts: dict[str, Plot] = {}
         intro = Text(
@@ -42,7 +42,7 @@ class Ionosphere(Tab):
             ),
         )
         tables = stack(
-            *self._tables, display="grid", grid_template_columns="repeat(auto-fit, minmax(min(29em, 100%), 1fr))"
+            *self._tables, display="grid", grid_template_columns="repeat(auto-fit, minmax(min(30em, 100%), 1fr))"
         )
         self.view.objects = [
             self._layers.view,
@@ -131,6 +131,6 @@ def _table(trial: Trial, paper: Mapping[str, float] | None) -> markup.Markup:
     for p in trial.network.model.parameters:
         true, found = (float(p.to_scale(values[p.name])) for values in (trial.truth, trial.recovered))
         error = 100 * abs(found / true - 1) if true else None
-        rows.append([p.scale_label, number(true, ".6g"), number(found, ".6g"), number(error, ".3f")])
+        rows.append([p.scale_label, number(true, ".5g"), number(found, ".5g"), number(error, ".3f")])
         rows[-1] += [number(paper[p.name], ".3f")] if paper else []
     return markup.table(["", "True", "Recovered", "Error (%)", *["Paper's (%)"] * bool(paper)], rows)

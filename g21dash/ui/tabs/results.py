@@ -124,7 +124,8 @@ def _scores(network: Network) -> Markup:
         ]
         for name in scores.r2
     ]
-    made = markup.paragraph("Made by ", markup.tag("code", network.command), css="soft")
+    words = (markup.join(markup.tag("span", word), " ") for word in network.command.split())  # a line never ends in --
+    made = markup.paragraph("Made by ", markup.tag("code", *words), css="soft")
     return markup.join(markup.table(["", *table], rows), made)
 
 

@@ -37,9 +37,9 @@ class Train(Tab):
         super().__init__(visit)
         self._form = Controls(self.state, look="form", hint=_HINT)
         self._status, self._actions, self._table = Text(), Controls(self.state), Text(card=True)
-        self._grid = Grid(visit, height=27, linked=False)
+        self._grid = Grid(visit, height=24, linked=False, fill=True)
         right = stack(self._status, self._actions, self._grid.view, self._table)
-        self.view.objects = [columns(stack(self._form, **PADDED), right, widths="30em minmax(0, 1fr)")]
+        self.view.objects = [columns(stack(self._form, **PADDED), right, widths="30em minmax(0, 1fr)", flex="1 0 auto")]
 
     def refresh(self) -> None:
         if self.changed("form", "case", "recipe"):
@@ -114,7 +114,9 @@ class Train(Tab):
         header = ["Run", "Spectra", "Layers", "Epochs", "Rate", "Seed", "Signal R² on unseen spectra"]
         self._table.show(markup.table(header, rows[::-1]) if rows else "")
         plot = losses(dict(list(histories.items())[-_OVERLAID:]) or {"": Network.pretrained(self.state.case).history})
-        if len(histories) == 1:
+        if len({runs.config(run_id).recipe for run_id, label in labels.items() if label in histories}) > 1:
+            plot = replace(plot, note=f"{plot.note} The two recipes' losses differ in kind: compare their R² below.")
+        elif len(histories) == 1:
             plot = replace(plot, note=next(iter(histories)))
         elif not histories:
             plot = replace(
