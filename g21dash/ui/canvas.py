@@ -64,7 +64,7 @@ class Canvas:
                 logo=None,
                 autohide=True,
                 active_drag=zoom,
-                styles={"background": "var(--tint)", "height": "fit-content", "border-radius": "4px"},
+                styles={"background": "var(--tint)"},
             ),
             toolbar_location="right",
             toolbar_inner=True,
