@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bokeh import models
+from bokeh import events, models
 
 from g21dash.parameters import Range
 from g21dash.paths import asset
@@ -13,6 +13,14 @@ from g21dash.ui import marks
 from g21dash.ui.batch import restructuring
 
 _LOG_TICKS = asset("log-ticks.js")
+_TOOLBAR = {
+    "position": "absolute",
+    "inset": "6px 0 auto auto",
+    "height": "110px",
+    "background": "var(--tint)",
+    "border-radius": "4px",
+    "visibility": "var(--tools, hidden)",
+}
 
 
 def set_range(axis: models.Range1d, limits: Range, force: bool = False) -> None:
@@ -51,28 +59,20 @@ class Canvas:
 
     def __init__(self, plot: Plot, x_range: models.Range1d | None = None) -> None:
         self.shape, self._linked = shape(plot), x_range is not None
-        self._hover = models.HoverTool(line_policy="nearest")
-        zoom = models.BoxZoomTool()
+        self._hover: models.HoverTool | None = None
         self.figure = figure = models.Plot(
             x_range=x_range or models.Range1d(),
             y_range=models.Range1d(),
             x_scale=models.LogScale() if plot.log_x else models.LinearScale(),
             y_scale=models.LogScale() if plot.log_y else models.LinearScale(),
             title=None,
-            toolbar=models.Toolbar(
-                tools=[zoom, models.PanTool(), models.ResetTool(), self._hover],
-                logo=None,
-                autohide=True,
-                active_drag=zoom,
-                styles={"background": "var(--tint)"},
-            ),
-            toolbar_location="right",
-            toolbar_inner=True,
+            toolbar_location=None,
             sizing_mode="stretch_both",
             border_fill_color=None,
             background_fill_color=None,
             min_border_right=12,
         )
+        figure.on_event(events.MouseEnter, self._add_tools)
         self._x, self._y = _axis(plot.log_x), _axis(plot.log_y)
         self._axes, self._grids = (
             [self._x, self._y],
@@ -95,7 +95,19 @@ class Canvas:
         self._look: Any = None
         self._labels: Any = None
         self._styles: Any = None
+        self._tooltips: dict[str, Any] = {}
         self._sources: list[models.ColumnDataSource] = []
+
+    def _add_tools(self) -> None:
+        """Tools take a sixth of the time to the first plot, so they wait until the pointer comes."""
+        if self._hover:
+            return
+        self._hover = models.HoverTool(line_policy="nearest", visible=False, **self._tooltips)
+        zoom = models.BoxZoomTool()
+        tools = [zoom, models.PanTool(), models.ResetTool(), self._hover]
+        self.figure.toolbar.update(tools=tools, active_drag=zoom, logo=None, styles=_TOOLBAR)
+        # Bokeh 3.10 fails to lay out a toolbar that is added to a drawn plot, so it floats over the plot.
+        self.figure.update(elements=[self.figure.toolbar], stylesheets=[":host(:hover) { --tools: visible; }"])
 
     def show(self, plot: Plot, dark: bool, large: bool) -> None:
         labels = (plot.title, plot.x_label, plot.y_label, plot.x_ticks, plot.y_ticks)
@@ -186,4 +198,6 @@ class Canvas:
         ]
         self.figure.renderers = renderers
 
-        self._hover.update(**marks.hover(plot, renderers))
+        self._tooltips = marks.hover(plot, renderers)
+        if self._hover:
+            self._hover.update(**self._tooltips)

@@ -17,6 +17,8 @@ def test_a_slider_moves_the_curve_and_the_link_and_keeps_the_zoom(visit):
     visitor.plots(6)
     frame = page.locator(".bk-Canvas").first.bounding_box()
     page.mouse.move(frame["x"] + 90, frame["y"] + 100, steps=8)
+    expect(page.get_by_title("Reset")).to_be_visible()
+    page.mouse.move(frame["x"] + 91, frame["y"] + 100)
     visitor.sees("Signal (mK):")
     page.mouse.down()
     page.mouse.move(frame["x"] + 200, frame["y"] + 160, steps=4)
@@ -34,6 +36,10 @@ def test_a_slider_moves_the_curve_and_the_link_and_keeps_the_zoom(visit):
     visitor.sees(f"Trough: {expected.min():.0f} mK".replace("-", "−"))
     np.testing.assert_allclose(visitor.of_plots(CURVE)[0], expected, atol=1e-3)
     assert visitor.of_plots("[plot.x_range.start, plot.x_range.end]") == zoomed
+    page.mouse.move(frame["x"] + 90, frame["y"] + 100)
+    page.get_by_title("Reset").first.click()
+    page.wait_for_timeout(500)
+    assert visitor.of_plots("plot.x_range.start < 35 && plot.x_range.end > 200") == [True] * 6
 
 
 def test_typed_values_the_keyboard_and_reset(visit):
