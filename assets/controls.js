@@ -25,8 +25,9 @@ export function render({model}) {
 
   // One message is in flight at a time. A newer slider value replaces a waiting one, so a drag builds no queue.
   const waiting = []
-  // Panel drops its replies until the page has been drawn, so the first message waits for that.
-  let sent = null, ready = model.document.is_idle
+  // Panel drops its replies until the page has been drawn, so the first message waits for that. A notebook's
+  // document has no such wait, and never says that it is idle.
+  let sent = null, ready = model.document.is_idle || model.document.roots().some(({type}) => type.endsWith("CommManager"))
   if (!ready) model.document.idle.connect(() => setTimeout(() => { ready = true; flush() }))
   function send(message) {
     const last = waiting.at(-1)
@@ -43,7 +44,9 @@ export function render({model}) {
     const input = h("input", {type: "text", id: field.name, name: field.name, placeholder: field.placeholder ?? ""})
     let edited = false
     input.oninput = () => edited = true
-    input.onchange = () => { edited = false; send({name: field.name, value: input.value}) }
+    const commit = () => { if (edited) send({name: field.name, value: input.value}); edited = false }
+    input.onchange = commit
+    input.onkeyup = ({key}) => { if (key === "Enter") commit() }  // JupyterLab keeps Enter from causing a change event
     return [input, (value) => { if (!edited) input.value = value === null ? "" : show(value) }]
   }
 

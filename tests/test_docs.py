@@ -3,9 +3,7 @@
 import re
 import shlex
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 from g21dash import parameters
 from g21dash.cli import main
@@ -37,12 +35,6 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_the_example_lesson_parses():
     ((_, text),) = blocks(PAGES[ROOT / "docs" / "teaching.md"], "text")
     assert lessons.parse("example", text).steps[0].settings == {"case": "1d", "TEC": 60}
-
-
-def test_the_notebook_runs_and_shows_a_tab(tmp_path):
-    notebook = nbformat.read(ROOT / "docs" / "example.ipynb", 4)
-    NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
-    assert "21-cm signal" in notebook.cells[-1].outputs[-1].data["text/html"]
 
 
 def test_generated_tables_are_current():

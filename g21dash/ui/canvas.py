@@ -98,7 +98,7 @@ class Canvas:
         self._tooltips: dict[str, Any] = {}
         self._sources: list[models.ColumnDataSource] = []
 
-    def _add_tools(self) -> None:
+    def _add_tools(self, _: events.MouseEnter) -> None:
         """Tools take a sixth of the time to the first plot, so they wait until the pointer comes."""
         if self._hover:
             return

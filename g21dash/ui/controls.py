@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import param
-from panel.custom import JSComponent
 
 from g21dash import checks
 from g21dash.parameters import Parameter
 from g21dash.paths import asset
 from g21dash.ui.batch import batch
+from g21dash.ui.offline import JSComponent
 from g21dash.ui.state import DEFAULTS, State, parse
 
 STYLE = asset("components.css")

@@ -39,7 +39,7 @@ class Dashboard:
     def __init__(self, state: State) -> None:
         self.visit = Visit(state)
         self.banner = Banner(self.visit)
-        self.slots = {name: stack(height="100%") for name in TABS}
+        self.slots = {name: stack(height="var(--tab-height, auto)") for name in TABS}
         self.tabs: dict[str, Tab] = {}
         self._follow()
         state.param.watch(self._follow, [*DEFAULTS, "dragging"], precedence=1)
@@ -135,7 +135,8 @@ def notebook(tab: str = TABS[0], **settings: Any) -> pn.Row:
     parsed = {checks.choice("setting", name, DEFAULTS): parse(name, value) for name, value in settings.items()}
     dashboard = Dashboard(State(tab=parse("tab", tab), **parsed))
     state = dashboard.visit.state
-    main = stack(dashboard.banner.view, *dashboard.slots.values(), dashboard.visit.browser)
-    view = columns(sidebar(state), main, widths="30.5em minmax(0, 1fr)")
+    view = stack(dashboard.banner.view, *dashboard.slots.values(), dashboard.visit.browser, gap="0")
+    if state.tab not in ("Train", "Results"):
+        view = columns(sidebar(state), view, widths="30.5em minmax(0, 1fr)")
     view.param.update(stylesheets=[_THEME], styles={k: v for k, v in view.styles.items() if k not in ("font", "color")})
     return view

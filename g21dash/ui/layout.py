@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 import panel as pn
 import param
 from bokeh.models import Range1d
-from panel.custom import JSComponent
 
 from g21dash import checks
 from g21dash.paths import asset
@@ -18,6 +17,7 @@ from g21dash.plots.tables import plot_csv
 from g21dash.ui import canvas, markup
 from g21dash.ui.batch import restructuring
 from g21dash.ui.controls import STYLE
+from g21dash.ui.offline import HTML, JSComponent, Row
 from g21dash.ui.visit import Visit
 
 EXPLANATIONS = tomllib.loads(asset("explanations.toml"))
@@ -32,7 +32,7 @@ CARD = {"background": "var(--card)", "border": "1px solid var(--line)", "border-
 PADDED = CARD | {"padding": ".7em .9em"}
 
 
-def stack(*children: Any, **styles: str) -> pn.Row:
+def stack(*children: Any, **styles: str) -> Row:
     """A column laid out by CSS, whose properties are the keywords. A `pn.Column` would add a hidden scroll button."""
     css = {
         **_DOWN,
@@ -42,14 +42,14 @@ def stack(*children: Any, **styles: str) -> pn.Row:
         **_INHERIT,
         **{name.replace("_", "-"): value for name, value in styles.items()},
     }
-    return pn.Row(*children, margin=0, styles=css)
+    return Row(*children, margin=0, styles=css)
 
 
-def columns(*children: Any, widths: str, **styles: str) -> pn.Row:
+def columns(*children: Any, widths: str, **styles: str) -> Row:
     return stack(*children, display="grid", grid_template_columns=widths, align_items="start", **styles)
 
 
-class Text(pn.pane.HTML):
+class Text(HTML):
     """Markup that takes no room while it is empty."""
 
     def __init__(self, *parts: Any, card: bool = False) -> None:
@@ -86,7 +86,7 @@ class Card:
             styles={"min-height": "0", "flex": "1 1 0", "width": "calc(100% - 8px)"},
         )
         styles = _INHERIT | _DOWN | CARD | {"min-height": "0", "position": "relative"}
-        self.view = pn.Row(self._caption, self._pane, margin=0, sizing_mode="stretch_both", styles=styles)
+        self.view = Row(self._caption, self._pane, margin=0, sizing_mode="stretch_both", styles=styles)
 
     def show(self, plot: Plot) -> None:
         state = self._visit.state

@@ -9,11 +9,11 @@ from typing import Any
 
 import panel as pn
 import param
-from panel.custom import JSComponent
 from panel.io.state import set_curdoc
 
 from g21dash.paths import asset
 from g21dash.ui.batch import batch
+from g21dash.ui.offline import JSComponent
 from g21dash.ui.runs import Runs
 from g21dash.ui.state import State
 
