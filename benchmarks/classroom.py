@@ -75,11 +75,13 @@ class Student:
         return 1e3 * (time.perf_counter() - started)
 
     async def slide(self, seconds):
+        """Two moves a second, of which one in ten lets go of the slider."""
         replies, began = [], time.perf_counter() + random.uniform(0, 0.5)
         for step in range(2 * seconds):
             await asyncio.sleep(began + step / 2 + random.uniform(-0.1, 0.1) - time.perf_counter())
             name, low, high = random.choice([("T_z0", 5, 15), ("J_z0", 10, 28), ("a0", 3, 3.6), ("TEC", 5, 17)])
-            replies.append(await self.use("sidebar", name=name, value=random.uniform(low, high)))
+            move = {"name": name, "value": random.uniform(low, high), "dragging": random.random() > 0.1}
+            replies.append(await self.use("sidebar", **move))
         return replies
 
 
@@ -123,6 +125,18 @@ async def sliders(server):
     row("Server memory", megabytes(server), memory, "MB")
 
 
+async def tabs(server):
+    students = []
+    for tab in ("Explore", "Ionosphere", "Sensitivity", "Recover"):
+        students += (await arrive(server, CLASS // 4 + (tab in ("Explore", "Ionosphere")), f"tab={tab}"))[0]
+    await asyncio.sleep(5)
+    replies = await slide(students[:1], 8)
+    heading("Baseline: one visitor on Explore")
+    for name, ours, baseline in zip(("median", "95%"), await slide(students, 20), replies, strict=True):
+        row(f"30 spread over the four tabs with sliders: {name} reply", ours, baseline, "ms")
+    print(f"\nThe server holds {figure(megabytes(server))} MB.")
+
+
 async def turnover(server):
     after = []
     for _ in range(10):
@@ -148,7 +162,7 @@ async def everyone_trains(server):
     print(f"{len(places - {'Finished.'})} distinct places in the queue, and at most {figure(peak)} MB in all.")
 
 
-PARTS = {"sliders": sliders, "turnover": turnover, "training": everyone_trains}
+PARTS = {"sliders": sliders, "tabs": tabs, "turnover": turnover, "training": everyone_trains}
 
 if __name__ == "__main__":
     random.seed(0)

@@ -42,7 +42,9 @@ def _steady(axis: models.Range1d, wanted: Range, log: bool) -> Range:
     return tuple((10**roomy if log else roomy).tolist())
 
 
-def _axis(log: bool) -> Any:
+def _axis(log: bool, named: bool) -> Any:
+    if named:
+        return models.LinearAxis(ticker=models.FixedTicker())
     if log:
         return models.LogAxis(ticker=models.CustomJSTicker(major_code=_LOG_TICKS))
     plain = models.BasicTickFormatter(power_limit_low=-6, power_limit_high=8)
@@ -73,7 +75,7 @@ class Canvas:
             min_border_right=12,
         )
         figure.on_event(events.MouseEnter, self._add_tools)
-        self._x, self._y = _axis(plot.log_x), _axis(plot.log_y)
+        self._x, self._y = _axis(plot.log_x, bool(plot.x_ticks)), _axis(plot.log_y, bool(plot.y_ticks))
         self._axes, self._grids = (
             [self._x, self._y],
             [models.Grid(axis=a, dimension=i) for i, a in enumerate((self._x, self._y))],
@@ -112,17 +114,17 @@ class Canvas:
     def show(self, plot: Plot, dark: bool, large: bool) -> None:
         labels = (plot.title, plot.x_label, plot.y_label, plot.x_ticks, plot.y_ticks)
         renamed = labels != self._labels
-        tables, styles = marks.tables(plot), [dark, large, labels, *(s.style for s in plot.series)]
+        tables, styles = marks.tables(plot), [dark, large, plot.x_label, plot.y_label, *(s.style for s in plot.series)]
         if styles != self._styles:
             restructuring()
             if (dark, large) != self._look:
                 self._restyle(dark, large)
-            if renamed:
-                self._relabel(plot)
             self._redraw(plot, tables, dark, large)
         else:
             for source, table in zip(self._sources, tables, strict=True):
                 self._refill(source, table)
+        if renamed:
+            self._relabel(plot)
         self._look, self._labels, self._styles = (dark, large), labels, styles
 
         if (
@@ -168,7 +170,7 @@ class Canvas:
         self._x.axis_label, self._y.axis_label = plot.x_label, plot.y_label
         for axis, grid, ticks in zip((self._x, self._y), self._grids, (plot.x_ticks, plot.y_ticks), strict=True):
             if ticks:
-                axis.update(ticker=models.FixedTicker(ticks=list(ticks)), major_label_overrides=dict(ticks))
+                axis.ticker.ticks, axis.major_label_overrides = list(ticks), dict(ticks)
                 grid.visible = False
         if plot.x_ticks:
             self._x.major_label_orientation = 1.2

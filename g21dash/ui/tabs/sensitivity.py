@@ -1,7 +1,7 @@
 """Sensitivity: sweeps, responses, the Fisher forecast and the Sobol ranking."""
 
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from g21dash.plots.spec import Plot
 from g21dash.ui import markup
 from g21dash.ui.controls import Controls, setting
 from g21dash.ui.layout import Grid, Text
-from g21dash.ui.state import BAND, MODEL
+from g21dash.ui.state import BAND, MODEL, State
+from g21dash.ui.markup import Markup
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
@@ -41,12 +42,11 @@ class Sensitivity(Tab):
         if self.changed("controls", "case", "focus", "versus"):
             self._show_controls(inputs, focus.name, versus)
 
-        fresh = {}
         if self.changed("sweep", *MODEL, *_CHOICES):
-            fresh["sweep"] = [plots.sweep(model, state.values, focus, quantity)]
+            self._show(sweep=[plots.sweep(model, state.values, focus, quantity)])
         if not state.dragging and self.changed("forecast", *MODEL, *_CHOICES, "goal", "goal_of"):
-            fresh["forecast"] = self._forecast(inputs, focus.name, versus)
-        self._show(**fresh)
+            frozen = State(**state.pick(*MODEL, *_CHOICES, "goal", "goal_of"))
+            self.visit.background("forecast", partial(_forecast, frozen, inputs, focus.name, versus), self._show_forecast)
         if self.changed("ranking", *BAND, also=quantity):
             self.visit.background("ranking", lambda: _ranking(model, quantity), self._show_ranking)
 
@@ -64,32 +64,11 @@ class Sensitivity(Tab):
             ]
         )
 
-    def _forecast(self, inputs: dict[str, Parameter], focus: str, versus: str) -> list[Plot]:
-        state = self.state
-        freed = {name: p.slider for name, p in inputs.items() if name in state.freed and not p.prior}
-        model = replace(state.model, priors=freed) if freed else state.model
-        try:
-            fixed = [name for name in state.fixed if name in inputs and name not in freed]
-            result = forecast(model, state.hours, fixed=fixed, **state.values)
-        except ValueError as error:
-            self._text.show(markup.message("warn", "No forecast.", f"{error}."))
-            return []
-        shown = [plots.errors(result), plots.correlation(result)]
-        if focus not in result.names:
-            self._text.show(
-                markup.message("plain", f"{focus} is taken as known,", "so it has no error."), _ridge(result)
-            )
-            return shown
-        scale = abs(state.values[focus]) if state.goal_of == "value" else result.prior_sigma[focus]
-        goal, freq = state.goal / 100 * scale, model.freq_mhz
-        self._text.show(markup.message("plain", *_how_long(result, inputs[focus], goal)), _ridge(result))
-        return [
-            plots.response(result, freq, focus),
-            *shown,
-            plots.against_hours(result, focus, goal),
-            plots.against_band(result, freq, focus),
-            *([plots.ellipses(result, focus, versus)] if versus in result.names else []),
-        ]
+    def _show_forecast(self, result: tuple[Markup, list[Plot]] | ValueError) -> None:
+        if isinstance(result, ValueError):
+            result = markup.message("warn", "No forecast.", f"{result}."), []
+        self._text.show(result[0])
+        self._show(forecast=result[1])
 
     def _show_ranking(self, plot: Any) -> None:
         self._show(ranking=[plot] if isinstance(plot, Plot) else [])
@@ -97,6 +76,26 @@ class Sensitivity(Tab):
     def _show(self, **fresh: list[Plot]) -> None:
         self._plots |= fresh
         self._grid.show([plot for group in self._plots.values() for plot in group])
+
+
+def _forecast(state: State, inputs: dict[str, Parameter], focus: str, versus: str) -> tuple[Markup, list[Plot]]:
+    freed = {name: p.slider for name, p in inputs.items() if name in state.freed and not p.prior}
+    model = replace(state.model, priors=freed) if freed else state.model
+    fixed = [name for name in state.fixed if name in inputs and name not in freed]
+    result = forecast(model, state.hours, fixed=fixed, **state.values)
+    shown = [plots.errors(result), plots.correlation(result)]
+    if focus not in result.names:
+        known = markup.message("plain", f"{focus} is taken as known,", "so it has no error.")
+        return markup.join(known, _ridge(result)), shown
+    scale = abs(state.values[focus]) if state.goal_of == "value" else result.prior_sigma[focus]
+    goal, freq = state.goal / 100 * scale, model.freq_mhz
+    return markup.join(markup.message("plain", *_how_long(result, inputs[focus], goal)), _ridge(result)), [
+        plots.response(result, freq, focus),
+        *shown,
+        plots.against_hours(result, focus, goal),
+        plots.against_band(result, freq, focus),
+        *([plots.ellipses(result, focus, versus)] if versus in result.names else []),
+    ]
 
 
 @lru_cache(32)
