@@ -126,13 +126,12 @@ async def sliders(server):
 
 
 async def tabs(server):
-    students = []
+    students, replies = [], await slide((await arrive(server, 1))[0], 8)
     for tab in ("Explore", "Ionosphere", "Sensitivity", "Recover"):
         students += (await arrive(server, CLASS // 4 + (tab in ("Explore", "Ionosphere")), f"tab={tab}"))[0]
-    await asyncio.sleep(5)
-    replies = await slide(students[:1], 8)
+    await asyncio.sleep(15)  # until each tab has drawn its first answers
     heading("Baseline: one visitor on Explore")
-    for name, ours, baseline in zip(("median", "95%"), await slide(students, 20), replies, strict=True):
+    for name, ours, baseline in zip(("median", "95%"), await slide(students, 60), replies, strict=True):
         row(f"30 spread over the four tabs with sliders: {name} reply", ours, baseline, "ms")
     print(f"\nThe server holds {figure(megabytes(server))} MB.")
 

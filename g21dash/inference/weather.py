@@ -8,6 +8,7 @@ from g21dash.inference import fit, verdict
 from g21dash.inference.likelihood import Likelihood
 from g21dash.inference.metrics import rms
 from g21dash.inference.network import Network
+from g21dash.inference.progress import Report, silent
 from g21dash.parameters import Values, from_unit
 from g21dash.physics.varying import Weather
 
@@ -63,7 +64,10 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> 
     return Trial(network, truth, from_unit(model.parameters, point), 1e3 * rms(error), seen, known)
 
 
-def sweep(network: Network, values: Values, seed: int = 0) -> list[Trial]:
+def sweep(network: Network, values: Values, seed: int = 0, report: Report = silent) -> list[Trial]:
     """Trials for uniform fluctuations of each size in `PERCENTS`."""
-    weathers = (Weather.uniform(values["TEC"], values["T_e"], percent, seed) for percent in PERCENTS)
-    return [trial(network, weather, values, seed) for weather in weathers]
+    trials: list[Trial] = []
+    for percent in PERCENTS:
+        report("Sweeping", len(trials), len(PERCENTS))
+        trials.append(trial(network, Weather.uniform(values["TEC"], values["T_e"], percent, seed), values, seed))
+    return trials

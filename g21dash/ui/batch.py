@@ -1,5 +1,7 @@
 """Many changes to a page, sent as one message."""
 
+import threading
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -7,10 +9,12 @@ from contextvars import ContextVar
 import panel as pn
 
 _unfrozen: ContextVar[ExitStack | None] = ContextVar("unfrozen", default=None)
+_began = threading.Event()  # set by every batch of every visitor
 
 
 @contextmanager
 def batch() -> Iterator[None]:
+    _began.set()
     with pn.io.hold(), ExitStack() as stack:
         token = _unfrozen.set(stack)
         try:
@@ -28,3 +32,15 @@ def restructuring() -> None:
     if (stack := _unfrozen.get()) is not None and pn.state.curdoc:
         stack.enter_context(pn.state.curdoc.models.freeze())
         _unfrozen.set(None)
+
+
+def give_way(*_: object, **__: object) -> None:
+    """Wait, for two seconds at most, until no page has changed for 100 ms. Slow work calls this between its steps.
+
+    It shares one interpreter with the sliders, which would otherwise get only half of it.
+    """
+    for _attempt in range(20):
+        if not _began.is_set():
+            return
+        _began.clear()
+        time.sleep(0.1)

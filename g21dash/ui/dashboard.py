@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from g21dash import checks
 from g21dash.paths import asset
-from g21dash.ui import lessons, link
+from g21dash.ui import delivery, lessons, link
 from g21dash.ui.banner import Banner
 from g21dash.ui.batch import restructuring
 from g21dash.ui.controls import Controls, button, setting
@@ -85,7 +85,8 @@ class _Page(pn.Template):
 
 @cache
 def _tune_server() -> None:
-    """Spare the server costs that would stall every visitor."""
+    """Spare the server what would stall its visitors."""
+    delivery.mend()
     threadpool_limits(1)  # the matrices are small, and BLAS threads that wait for a busy core slow a fit tenfold
     bokeh_settings.perform_document_validation.set_value(False)
     gc.collect()

@@ -60,10 +60,12 @@ class Visit(param.Parameterized):
 
     def _work(self, document: Any, key: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
         result = _attempt(work)
-        if document.session_context:
+        if session := document.session_context:
             # Panel drops changes made between sending the page and its being drawn, so wait for that.
             deliver = partial(self._deliver, key, then, result)
-            document.add_next_tick_callback(partial(self._when_loaded, deliver))
+            # Only the event loop may touch a document: Bokeh 3.9 keeps the current one in a global that threads share.
+            loop = session.server_context.application_context.io_loop
+            loop.add_callback(document.add_next_tick_callback, partial(self._when_loaded, deliver))
 
     def _when_loaded(self, action: Callable[[], None]) -> None:
         with set_curdoc(self._document):

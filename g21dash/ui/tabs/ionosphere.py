@@ -12,6 +12,7 @@ from g21dash.physics.varying import Weather
 from g21dash.plots import ionosphere as plots
 from g21dash.plots.spec import Plot
 from g21dash.ui import markup
+from g21dash.ui.batch import give_way
 from g21dash.ui.controls import Controls, setting
 from g21dash.ui.layout import Grid, Text, stack
 from g21dash.ui.markup import number
@@ -121,7 +122,7 @@ def _sweeps(values: Values, seed: int) -> Plot:
 
 @lru_cache(48)
 def _sweep(network: str, seed: int, **values: float) -> list[Trial]:
-    return weather.sweep(Network.pretrained(network), values, seed)
+    return weather.sweep(Network.pretrained(network), values, seed, give_way)
 
 
 def _table(trial: Trial, paper: Mapping[str, float] | None) -> markup.Markup:

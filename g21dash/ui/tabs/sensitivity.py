@@ -15,8 +15,8 @@ from g21dash.plots.spec import Plot
 from g21dash.ui import markup
 from g21dash.ui.controls import Controls, setting
 from g21dash.ui.layout import Grid, Text
-from g21dash.ui.state import BAND, MODEL, State
 from g21dash.ui.markup import Markup
+from g21dash.ui.state import BAND, MODEL, State
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
@@ -46,7 +46,9 @@ class Sensitivity(Tab):
             self._show(sweep=[plots.sweep(model, state.values, focus, quantity)])
         if not state.dragging and self.changed("forecast", *MODEL, *_CHOICES, "goal", "goal_of"):
             frozen = State(**state.pick(*MODEL, *_CHOICES, "goal", "goal_of"))
-            self.visit.background("forecast", partial(_forecast, frozen, inputs, focus.name, versus), self._show_forecast)
+            self.visit.background(
+                "forecast", partial(_forecast, frozen, inputs, focus.name, versus), self._show_forecast
+            )
         if self.changed("ranking", *BAND, also=quantity):
             self.visit.background("ranking", lambda: _ranking(model, quantity), self._show_ranking)
 
