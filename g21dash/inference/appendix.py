@@ -59,12 +59,12 @@ def compare(case: str, seed: int = 0) -> tuple[Recovery, dict[str, Attempt]]:
         return _unconstrained(lambda values: model.evaluate(values, signal_only=True), signal_names, left) | first
 
     def attempt(method: Callable[[], Values]) -> Attempt:
-        started = time.perf_counter()
+        started = time.thread_time()
         with np.errstate(all="ignore"):  # unbounded fits wander through values that overflow
             values = method()
             signal = np.nan_to_num(model.evaluate(values, signal_only=True))
         error = 1e3 * rms(signal - model.signal(**truth))
-        return Attempt(values, signal, error, time.perf_counter() - started)
+        return Attempt(values, signal, error, time.thread_time() - started)
 
     guessed = {name: estimate.value for name, estimate in recovery.answers[NETWORK].parameters.items()}
     return recovery, {

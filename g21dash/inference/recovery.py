@@ -34,6 +34,7 @@ class Answer:
     ----------
     draws : (N, D) posterior draws on the prior's unit scale.
     signal_k : (5, channels) the rebuilt signal at `BAND_LEVELS`, on `Recovery.signal_freq_mhz`.
+    seconds : processor time for the network and least squares, so that a busy server does not decide their race.
     usable : False if this method's intervals should not be quoted; `note` says why.
     """
 
@@ -150,7 +151,7 @@ def _bands(likelihood: Likelihood, draws: Array) -> Array:
 
 def _ask_network(network: Network, likelihood: Likelihood) -> tuple[Answer | None, Array, list[str]]:
     """The network's answer, its point on the unit scale, and the doubts that it raises."""
-    started, config, estimator = time.perf_counter(), network.config, network.estimator
+    started, config, estimator = time.thread_time(), network.config, network.estimator
     inputs, (unfamiliar,) = estimator.inputs(likelihood.data_k[None])
     doubts = [f"the network cannot be used on a real spectrum: {COVARYING}"] * config.is_covarying
     noisier = np.quantile(likelihood.sigma_k / network.model.noise(likelihood.data_k, config.hours), 0.9)
@@ -162,11 +163,11 @@ def _ask_network(network: Network, likelihood: Likelihood) -> tuple[Answer | Non
     if config.is_tuned:
         posterior = estimator.posterior(inputs)
         point, low, high = posterior.mean()[0], posterior.quantile(0.16)[0], posterior.quantile(0.84)[0]
-        seconds, note = time.perf_counter() - started, "Posterior mean and central 68% interval."
+        seconds, note = time.thread_time() - started, "Posterior mean and central 68% interval."
         draws = posterior.sample(_DRAWS, np.random.default_rng(0))[0]
     else:
         point = low = high = estimator.point(inputs)[0]
-        seconds, note, draws = time.perf_counter() - started, "The paper's recipe gives no error bars.", point[None]
+        seconds, note, draws = time.thread_time() - started, "The paper's recipe gives no error bars.", point[None]
     if network.scores.overconfident:
         note = f"Not quoted: {OVERCONFIDENT}."
     elif noisier >= _NOISE_TOLERANCE:
@@ -215,9 +216,9 @@ def recover(spectrum: Spectrum, using: Network | ForwardModel, hours: float | No
     likelihood = Likelihood(model, data, model.noise(data, hours) if spectrum.sigma_k is None else spectrum.sigma_k)
 
     answer, start, doubts = _ask_network(network, likelihood) if network else (None, None, [])
-    started = time.perf_counter()
+    started = time.thread_time()
     best = fit.best_fit(likelihood, start)
     origin = "Started from the network's answer" if answer else "Searched for with no network"
-    fitted = _least_squares_answer(likelihood, best, time.perf_counter() - started, origin)
+    fitted = _least_squares_answer(likelihood, best, time.thread_time() - started, origin)
     answers = {**({NETWORK: answer} if answer else {}), LEAST_SQUARES: fitted}
     return Recovery(spectrum, likelihood, best, answers, doubts + verdict.model_doubts(likelihood, best))
