@@ -157,5 +157,5 @@ def _death(code: int) -> str:
 
 @cache
 def shared() -> JobQueue:
-    """The one queue of this server. A worker takes about 1.1 GB."""
+    """The one queue of this server. A worker takes about 1.2 GB."""
     return JobQueue(checks.whole("G21DASH_WORKERS", os.environ.get("G21DASH_WORKERS") or 2, 1, 256))
