@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from g21dash.inference.empirical_fit import FOREGROUNDS, fit
-from g21dash.physics.empirical import flattened_gaussian, sinusoid
+from g21dash.inference.empirical_fit import fit
+from g21dash.physics.empirical import FOREGROUNDS, flattened_gaussian, sinusoid
 from g21dash.spectrum import Spectrum
 
 FREQ = np.linspace(50, 120, 200)
