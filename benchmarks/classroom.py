@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import numpy as np
 import psutil
-from tornado.httpclient import AsyncHTTPClient
+from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
 from benchmarks.common import figure, heading, row
@@ -39,7 +39,9 @@ class Student:
         page = await AsyncHTTPClient(max_clients=CLASS).fetch(url, request_timeout=120)
         token = re.search(r'"token":\s*"([^"]+)"', page.body.decode())[1]
         address = url.partition("?")[0].replace("http", "ws", 1) + "/ws"
-        self.socket = await websocket_connect(address, subprotocols=["bokeh", token])
+        self.socket = await websocket_connect(
+            HTTPRequest(address, connect_timeout=120, request_timeout=120), subprotocols=["bokeh", token]
+        )
         self.socket.protocol.set_nodelay(True)  # as browsers do
         self.heard, self.seen, self.waiting = asyncio.Event(), [], asyncio.get_running_loop().create_future()
         await self.socket.read_message()
