@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 
-from g21dash.inference import dataset
+from g21dash.networks import dataset
 from g21dash.parameters import from_unit
 
 

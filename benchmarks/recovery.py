@@ -10,7 +10,7 @@ from scipy.stats import chi2
 
 from benchmarks.common import each, heading, prior_draws, row, seconds
 from g21dash import ForwardModel, Network, Spectrum, recover
-from g21dash.inference import fit
+from g21dash.inference import least_squares
 from tests.inference.test_recovery import SPOILERS
 
 NOISE = chi2.isf(0.001, 1024)
@@ -26,7 +26,7 @@ def recovered(case, values, seed, spoiler=None):
 def fitted(case, values, seed):
     recovery = recovered(case, values, seed)
     started = time.perf_counter()
-    cold = fit.refine(recovery.likelihood, np.full(len(recovery.best), 0.5), evaluations=150)
+    cold = least_squares.refine(recovery.likelihood, np.full(len(recovery.best), 0.5), evaluations=150)
     took = time.perf_counter() - started
     ours = recovery.answers["Least squares"].seconds
     return ours, took, recovery.chi2 < NOISE, recovery.likelihood.chi2(cold) < NOISE, not recovery.trusted

@@ -1,11 +1,11 @@
 """The global 21-cm signal: a forward model, and ways back from a spectrum. This loads no Panel or TensorFlow."""
 
-from g21dash.inference.config import TrainingConfig
-from g21dash.inference.empirical_fit import fit
+from g21dash.analysis.fit import fit
+from g21dash.analysis.recover import recover
 from g21dash.inference.fisher import forecast
-from g21dash.inference.network import ExtrapolationWarning, Network
-from g21dash.inference.recovery import recover
-from g21dash.inference.training import train
+from g21dash.networks.config import TrainingConfig
+from g21dash.networks.network import ExtrapolationWarning, Network
+from g21dash.networks.training import train
 from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum
 

@@ -6,7 +6,7 @@ import pytest
 
 from g21dash import ForwardModel, Spectrum
 from g21dash.cli import main
-from g21dash.inference.scoreboard import Scoreboard
+from g21dash.paper.scoreboard import Scoreboard
 from g21dash.physics import ares_bridge
 
 

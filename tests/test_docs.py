@@ -7,8 +7,8 @@ import pytest
 
 from g21dash import parameters
 from g21dash.cli import main
-from g21dash.inference.scoreboard import Scoreboard
-from g21dash.reproduce import markdown
+from g21dash.paper.reproduce import markdown
+from g21dash.paper.scoreboard import Scoreboard
 from g21dash.ui import lessons
 from tests.conftest import ROOT
 

@@ -2,8 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
+from g21dash.analysis.fit import SIGNALS, fit
 from g21dash.cli import options, output
-from g21dash.inference.empirical_fit import SIGNALS, fit
 from g21dash.physics.empirical import FOREGROUNDS
 
 

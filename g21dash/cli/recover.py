@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from g21dash.analysis.recover import model_for, recorded_hours, recover
 from g21dash.cli import options, output
-from g21dash.inference.network import PRETRAINED, Network
-from g21dash.inference.recovery import model_for, recorded_hours, recover
+from g21dash.networks.network import PRETRAINED, Network
 from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum
 

@@ -8,9 +8,10 @@ import joblib
 
 from g21dash import checks
 from g21dash.cli import options, output
+from g21dash.networks.network import Network
+from g21dash.paper.reproduce import markdown, plan, reproduce
 from g21dash.parameters import HOURS
 from g21dash.physics.forward import CASES
-from g21dash.reproduce import markdown, plan, reproduce
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,10 +39,17 @@ def _workers(args: Namespace) -> Iterator[None]:
         yield
 
 
+def _figure(network: Network, title: str) -> bytes:
+    from g21dash.plots import printing, results
+
+    plots = [*results.predicted_against_true(network), results.losses({"": network.history})]
+    return printing.figure(plots, "png", title, columns=4, size=(3.4, 2.8))
+
+
 def run(args: Namespace) -> None:
     tasks = plan(args.cases, args.seeds, args.hours, args.tuned)
     with _workers(args), output.progress() as report:
-        board = reproduce(tasks, args.out, report)
+        board = reproduce(tasks, args.out, _figure, report)
     if args.json:
         output.as_json({"out": args.out, "entries": board.entries})
         return

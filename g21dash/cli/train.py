@@ -5,11 +5,11 @@ from dataclasses import asdict, fields
 
 import joblib
 
+from g21dash.analysis.recover import model_for, recorded_hours
 from g21dash.cli import options, output
-from g21dash.inference.config import ACTIVATIONS, RECIPES, TrainingConfig
-from g21dash.inference.dataset import DRAWS
-from g21dash.inference.recovery import model_for, recorded_hours
-from g21dash.inference.training import train
+from g21dash.networks.config import ACTIVATIONS, RECIPES, TrainingConfig
+from g21dash.networks.dataset import DRAWS
+from g21dash.networks.training import train
 
 
 def add_arguments(parser: ArgumentParser) -> None:

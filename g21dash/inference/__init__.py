@@ -1,1 +1,1 @@
-"""From a spectrum back to parameters: networks, classical fits and forecasts."""
+"""Likelihoods, least squares, sampling and forecasts, for any forward model. Nothing here knows a network."""

@@ -10,7 +10,6 @@ from scipy.optimize import brentq
 
 from g21dash import checks
 from g21dash.checks import Array
-from g21dash.inference import dataset
 from g21dash.parameters import HOURS, PHYSICAL, Parameter, Values, check_hours, from_unit
 from g21dash.physics.forward import ForwardModel
 
@@ -136,6 +135,6 @@ def forecast(
 
 def forecast_limit(model: ForwardModel, hours: float, draws: int = 1000, seed: int = 0) -> dict[str, float]:
     """The R² that the forecast allows, averaged over the prior. It is an estimate, not a strict bound."""
-    points = dataset.draw(model, draws, np.random.default_rng(seed))
+    points = np.random.default_rng(seed).random((draws, len(model.parameters)))
     shares = [forecast(model, hours, **from_unit(model.parameters, point)).shrinkage() ** 2 for point in points]
     return {p.name: float(1 - share) for p, share in zip(model.parameters, np.mean(shares, axis=0), strict=True)}

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from g21dash.analysis.recover import Recovery
 from g21dash.checks import Array
 from g21dash.inference import mcmc
 from g21dash.inference.likelihood import Likelihood
-from g21dash.inference.recovery import Recovery
 from g21dash.jobs import store
 from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum, read_npz

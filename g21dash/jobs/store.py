@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from g21dash import paths
-from g21dash.inference.network_files import RECORD
+from g21dash.networks.files import RECORD
 
 VERSION = 1
 MAX_RUNS = 2000

@@ -26,9 +26,10 @@ def _work(folder: Path) -> None:
     import joblib
 
     from g21dash import paths
-    from g21dash.inference import mcmc, training
-    from g21dash.inference.config import TrainingConfig
+    from g21dash.inference import mcmc
     from g21dash.jobs import chains, store
+    from g21dash.networks import training
+    from g21dash.networks.config import TrainingConfig
 
     run = store.Run.open(folder)
     try:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from g21dash.checks import Array
-from g21dash.inference import dataset
-from g21dash.inference.metrics import rms
+from g21dash.networks import dataset
+from g21dash.networks.metrics import rms
 from g21dash.parameters import from_unit
 from g21dash.physics import cosmology, foreground
 from g21dash.physics.forward import Components, ForwardModel

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from g21dash.checks import Array
-from g21dash.inference.weather import PERCENTS, Trial
+from g21dash.paper.weather import PERCENTS, Trial
 from g21dash.parameters import PARAMETERS, Values
 from g21dash.physics import ionosphere
 from g21dash.physics.forward import ForwardModel

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from g21dash.inference.mystery import Mystery
+from g21dash.analysis.mystery import Mystery
 from g21dash.parameters import Values
 from g21dash.plots.spec import FREQUENCY, Plot, Series
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
+from g21dash.analysis.fit import EmpiricalFit
+from g21dash.analysis.recover import BAND_LEVELS, Recovery
 from g21dash.checks import Array
-from g21dash.inference.appendix import Attempt
-from g21dash.inference.empirical_fit import EmpiricalFit
-from g21dash.inference.metrics import rms
-from g21dash.inference.recovery import BAND_LEVELS, Recovery
+from g21dash.networks.metrics import rms
+from g21dash.paper.appendix import Attempt
 from g21dash.parameters import Parameter
 from g21dash.plots.palette import cycle
 from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text

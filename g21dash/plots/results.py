@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from g21dash.inference.metrics import LEVELS
-from g21dash.inference.network import Network
+from g21dash.networks.metrics import LEVELS
+from g21dash.networks.network import Network
 from g21dash.plots.palette import cycle
 from g21dash.plots.spec import Plot, Series, extent
 

@@ -1,29 +1,14 @@
-"""Plots and tables as CSV files."""
+"""Plots as CSV files."""
 
-import csv
-import io
 import itertools
-from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from g21dash.plots.spec import Plot
+from g21dash.spreadsheet import csv_bytes
 
 VERSION = 1
-
-
-def csv_bytes(rows: Iterable[Sequence[Any]]) -> bytes:
-    """Rows as CSV. Text that a spreadsheet would run as a formula gets a leading apostrophe; gaps are left empty."""
-
-    def cell(value: Any) -> Any:
-        if isinstance(value, str):
-            return "'" + value if value.lstrip().startswith(("=", "+", "-", "@")) else value
-        return "" if value is None or value != value else value
-
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC).writerows(map(cell, row) for row in rows)
-    return text.getvalue().encode()
 
 
 def plot_csv(plot: Plot) -> bytes:

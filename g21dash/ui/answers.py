@@ -4,13 +4,13 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from g21dash.inference import appendix
-from g21dash.inference.empirical_fit import EmpiricalFit
-from g21dash.inference.recovery import Recovery
+from g21dash.analysis.fit import EmpiricalFit
+from g21dash.analysis.recover import Recovery
+from g21dash.paper import appendix
 from g21dash.parameters import from_unit
 from g21dash.plots import recover as plots
 from g21dash.plots.spec import Plot
-from g21dash.plots.tables import csv_bytes
+from g21dash.spreadsheet import csv_bytes
 from g21dash.ui import markup
 from g21dash.ui.markup import Markup, number
 

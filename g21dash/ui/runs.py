@@ -8,12 +8,12 @@ from typing import Any
 import panel as pn
 import param
 
-from g21dash.inference.config import TrainingConfig
-from g21dash.inference.network import WIDE_TEC, Network
-from g21dash.inference.network_files import KERAS
 from g21dash.jobs import queue
 from g21dash.jobs.queue import Status
 from g21dash.jobs.store import ID, Run
+from g21dash.networks.config import TrainingConfig
+from g21dash.networks.files import KERAS
+from g21dash.networks.network import WIDE_TEC, Network
 from g21dash.physics.forward import CASES
 from g21dash.ui import markup
 from g21dash.ui.batch import batch

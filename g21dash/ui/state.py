@@ -8,10 +8,11 @@ from typing import Any
 import param
 
 from g21dash import checks
-from g21dash.inference import config, dataset, empirical_fit
-from g21dash.inference.network import PRETRAINED
+from g21dash.analysis import fit as empirical_fit
 from g21dash.inference.sobol import QUANTITIES
 from g21dash.jobs import store
+from g21dash.networks import config, dataset
+from g21dash.networks.network import PRETRAINED
 from g21dash.parameters import HOURS, PARAMETERS, parse_priors
 from g21dash.physics import cosmology, empirical
 from g21dash.physics.forward import CASES, CHANNEL_LIMITS, CHANNELS, ForwardModel, paper_band

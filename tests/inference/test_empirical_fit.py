@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from g21dash.inference.empirical_fit import fit
+from g21dash.analysis.fit import fit
 from g21dash.physics.empirical import FOREGROUNDS, flattened_gaussian, sinusoid
 from g21dash.spectrum import Spectrum
 

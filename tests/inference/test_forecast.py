@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from g21dash import ForwardModel, forecast
-from g21dash.inference import fisher, fit, sobol
+from g21dash.inference import fisher, least_squares, sobol
 from g21dash.inference.likelihood import Likelihood
 from g21dash.parameters import from_unit, to_unit
 from g21dash.physics import foreground
@@ -35,7 +35,7 @@ def test_forecast_matches_the_scatter_of_fits():
     model, hours = ForwardModel.case("1b", channels=256), 1e6
     start, clean = to_unit(model.parameters, model.fiducial), model.spectrum()
     noisy = model.observe(hours, 0, T_z0=np.full(300, 9.77))
-    fits = [fit.refine(Likelihood(model, data, model.noise(clean, hours)), start) for data in noisy]
+    fits = [least_squares.refine(Likelihood(model, data, model.noise(clean, hours)), start) for data in noisy]
     scatter = {name: np.std(values) for name, values in from_unit(model.parameters, np.array(fits)).items()}
     assert scatter == pytest.approx(forecast(model, hours).sigma, rel=0.15)
 

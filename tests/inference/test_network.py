@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from sklearn.metrics import r2_score
 
 from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, paths
-from g21dash.inference import dataset
 from g21dash.inference.fisher import forecast_limit
-from g21dash.inference.network import PRETRAINED
+from g21dash.networks import dataset
+from g21dash.networks.network import PRETRAINED
 from g21dash.parameters import from_unit
 
 PHYSICAL_FLOORS = {"fx_fxh": 0.87, "f_star": 0.64, "f_esc": 0.53, "N_alpha": 0.97}

@@ -4,9 +4,11 @@ import numpy as np
 import pytest
 
 from g21dash import ForwardModel, Network, Spectrum, recover
-from g21dash.inference import appendix, dataset, mcmc, weather
+from g21dash.analysis.mystery import mystery
+from g21dash.inference import mcmc
 from g21dash.inference.estimate import Estimate
-from g21dash.inference.mystery import mystery
+from g21dash.networks import dataset
+from g21dash.paper import appendix, weather
 from g21dash.parameters import from_unit
 from g21dash.physics.varying import Weather
 

@@ -7,7 +7,7 @@ from sklearn import metrics as sklearn_metrics
 
 from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, TrainingConfig, recover, train
 from g21dash.cli import main
-from g21dash.inference import dataset, metrics
+from g21dash.networks import dataset, metrics
 
 SMALL = ForwardModel.case("1d", channels=64)
 
@@ -79,7 +79,7 @@ def test_a_network_that_memorised_is_not_quoted():
 
 
 def test_a_loss_of_nan_stops_the_run_at_once(monkeypatch, tmp_path):
-    from g21dash.inference import keras_fit
+    from g21dash.networks import keras_fit
 
     monkeypatch.setattr(keras_fit, "squared_error", lambda _, outputs: np.nan * outputs[0, 0])
     with pytest.raises(ValueError, match="diverged: the loss was nan in epoch 1"):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from g21dash import Network, forecast
-from g21dash.inference.metrics import LEVELS, rms
-from g21dash.inference.scoreboard import Scoreboard
+from g21dash.networks.metrics import LEVELS, rms
+from g21dash.paper.scoreboard import Scoreboard
 from g21dash.ui import lessons, link
 from g21dash.ui.dashboard import open_link
 from g21dash.ui.state import State

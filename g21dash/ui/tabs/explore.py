@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 from typing import Any
 
-from g21dash.inference.mystery import Mystery, mystery
+from g21dash.analysis.mystery import Mystery, mystery
 from g21dash.physics import ares_bridge
 from g21dash.plots import mystery as mystery_plots
 from g21dash.plots.explore import Panels, with_ares

@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import Any
 
-from g21dash.inference import published, weather
-from g21dash.inference.network import WIDE_TEC, Network
-from g21dash.inference.weather import Trial
+from g21dash.networks.network import WIDE_TEC, Network
+from g21dash.paper import published, weather
+from g21dash.paper.weather import Trial
 from g21dash.parameters import Values
 from g21dash.physics.varying import Weather
 from g21dash.plots import ionosphere as plots

@@ -6,11 +6,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from g21dash.inference import appendix, empirical_fit
-from g21dash.inference.config import TrainingConfig
-from g21dash.inference.network import Network
-from g21dash.inference.recovery import model_for, recorded_hours, recover
+from g21dash.analysis import fit as empirical_fit
+from g21dash.analysis.recover import model_for, recorded_hours, recover
 from g21dash.jobs import chains, store
+from g21dash.networks.config import TrainingConfig
+from g21dash.networks.network import Network
+from g21dash.paper import appendix
 from g21dash.spectrum import Spectrum
 from g21dash.ui import answers, link, markup
 from g21dash.ui.answers import Shown

@@ -1,10 +1,10 @@
 """Results: what a network recovers from unseen spectra, beside the paper's figures."""
 
-from g21dash.inference import published
-from g21dash.inference.metrics import LEVELS
-from g21dash.inference.network import OVERCONFIDENT, Network
-from g21dash.inference.network_files import MAX_ARCHIVE_BYTES
-from g21dash.inference.scoreboard import Scoreboard, Table
+from g21dash.networks.files import MAX_ARCHIVE_BYTES
+from g21dash.networks.metrics import LEVELS
+from g21dash.networks.network import OVERCONFIDENT, Network
+from g21dash.paper import published
+from g21dash.paper.scoreboard import Scoreboard, Table
 from g21dash.plots import results as plots
 from g21dash.ui import markup
 from g21dash.ui.controls import Controls, button, setting, upload

@@ -4,8 +4,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from g21dash.inference.config import TrainingConfig, recipe_defaults
-from g21dash.inference.network import Network
+from g21dash.networks.config import TrainingConfig, recipe_defaults
+from g21dash.networks.network import Network
 from g21dash.plots.results import losses
 from g21dash.ui import markup
 from g21dash.ui.controls import Controls, Field, button, heading, select, setting

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
 from g21dash.checks import Array
-from g21dash.inference.config import MIXTURES
+from g21dash.networks.config import MIXTURES
 
 LOG_PRECISION_LIMIT = 10.0  # a soft cap: an idle Gaussian would otherwise drift until float32 overflows
 _ANCHOR_LIMIT = 0.01  # of the prior's width

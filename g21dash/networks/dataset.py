@@ -6,7 +6,7 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from g21dash.checks import Array
-from g21dash.inference.features import Features
+from g21dash.networks.features import Features
 from g21dash.parameters import from_unit
 from g21dash.physics.forward import ForwardModel
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from g21dash.checks import Array
-from g21dash.inference.config import TrainingConfig
-from g21dash.inference.features import Features
-from g21dash.inference.posterior import Posterior, Targets
+from g21dash.networks.config import TrainingConfig
+from g21dash.networks.features import Features
+from g21dash.networks.mixture import Posterior, Targets
 
 _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
     "silu": lambda x: x * expit(x),

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,23 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from g21dash import checks, paths
-from g21dash.inference import dataset, scoreboard
-from g21dash.inference.config import TrainingConfig
-from g21dash.inference.evaluation import evaluate
 from g21dash.inference.fisher import forecast_limit
-from g21dash.inference.network import Network
 from g21dash.inference.progress import Report, silent
-from g21dash.inference.scoreboard import METHODS, Scoreboard, Table
-from g21dash.inference.training import train
+from g21dash.networks import dataset
+from g21dash.networks.config import TrainingConfig
+from g21dash.networks.evaluation import evaluate
+from g21dash.networks.network import Network
+from g21dash.networks.training import train
+from g21dash.paper import scoreboard
+from g21dash.paper.scoreboard import METHODS, Scoreboard, Table
 from g21dash.parameters import HOURS, check_hours
 from g21dash.physics.forward import CASES, ForwardModel
-from g21dash.plots import results
-from g21dash.plots.tables import csv_bytes
+from g21dash.spreadsheet import csv_bytes
 
 TEST_SPECTRA = 20_000
 _TEST_STREAM = 21  # keeps the test spectra apart from those of any training seed
+
+Figure = Callable[[Network, str], bytes]
 
 
 @dataclass(frozen=True)
@@ -39,7 +41,7 @@ class Task:
     def name(self) -> str:
         return f"{self.case}-{self.method}-seed{self.seed}-{self.hours:.15g}h"
 
-    def run(self) -> tuple["Task", dict[str, Any], bytes | None]:
+    def run(self, figure: Figure) -> tuple["Task", dict[str, Any], bytes | None]:
         """The task, its scores and its figure. It writes nothing, so a remote worker needs no shared disk."""
         model = ForwardModel.case(self.case)
         if self.method == "limit":
@@ -51,11 +53,8 @@ class Task:
         else:
             recipe = {} if self.method == "tuned" else {"recipe": "paper", "draws": self.method}
             network = train(TrainingConfig(model, hours=self.hours, seed=self.seed, **recipe))
-        from g21dash.plots import printing
-
-        plots = [*results.predicted_against_true(network), results.losses({"": network.history})]
         title = f"Case {self.case}. {METHODS[self.method]}, {self.hours:g} h"
-        return self, asdict(network.scores), printing.figure(plots, "png", title, columns=4, size=(3.4, 2.8))
+        return self, asdict(network.scores), figure(network, title)
 
 
 def plan(cases: Iterable[str], seeds: Iterable[int], hours: Iterable[float], tuned: bool) -> list[Task]:
@@ -79,19 +78,24 @@ def _stored(path: Path) -> dict[str, Any] | None:
         return None
 
 
-def reproduce(tasks: Sequence[Task], out: str | os.PathLike[str], report: Report = silent) -> Scoreboard:
-    """Run the tasks that the folder `out` does not hold yet, under `joblib.parallel_config`, and write the tables."""
+def reproduce(
+    tasks: Sequence[Task], out: str | os.PathLike[str], figure: Figure, report: Report = silent
+) -> Scoreboard:
+    """Run the tasks that the folder `out` does not hold yet, under `joblib.parallel_config`, and write the tables.
+
+    `figure` makes the PNG file of a network under a title.
+    """
     out = Path(out)
     runs, figures = out / "runs", out / "figures"
     for folder in (runs, figures):
         paths.prepare_folder(folder)
     entries = {task: entry for task in tasks if (entry := _stored(runs / f"{task.name}.json"))}
     report("Running", len(entries), len(tasks))
-    waiting = [delayed(task.run)() for task in tasks if task not in entries]
-    for task, scores, figure in Parallel(return_as="generator_unordered", batch_size=1)(waiting):
+    waiting = [delayed(task.run)(figure) for task in tasks if task not in entries]
+    for task, scores, image in Parallel(return_as="generator_unordered", batch_size=1)(waiting):
         entries[task] = asdict(task) | {"scores": scores}
-        if figure:
-            paths.write_atomically(figures / f"{task.name}.png", figure)
+        if image:
+            paths.write_atomically(figures / f"{task.name}.png", image)
         record = json.dumps({"version": scoreboard.VERSION, **entries[task]}).encode()
         paths.write_atomically(runs / f"{task.name}.json", record)
         report("Running", len(entries), len(tasks))

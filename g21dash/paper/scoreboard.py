@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from g21dash import paths
-from g21dash.inference import published
+from g21dash.paper import published
 from g21dash.physics.forward import CASES, ForwardModel
 
 VERSION = 1

@@ -8,8 +8,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from g21dash.inference.config import MIXTURES, TrainingConfig
-from g21dash.inference.posterior import LOG_PRECISION_LIMIT, split_outputs
+from g21dash.networks.config import MIXTURES, TrainingConfig
+from g21dash.networks.mixture import LOG_PRECISION_LIMIT, split_outputs
 
 MEAN_WEIGHT = 20.0  # of the squared error of the mean, beside the log likelihood per parameter
 

@@ -9,14 +9,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from g21dash import paths
-from g21dash.inference import dataset
-from g21dash.inference.config import TrainingConfig
-from g21dash.inference.estimator import Estimator
-from g21dash.inference.evaluation import evaluate
-from g21dash.inference.network import Network
-from g21dash.inference.network_files import KERAS, RECORD
-from g21dash.inference.posterior import Posterior, Targets
 from g21dash.inference.progress import Report, silent
+from g21dash.networks import dataset
+from g21dash.networks.config import TrainingConfig
+from g21dash.networks.estimator import Estimator
+from g21dash.networks.evaluation import evaluate
+from g21dash.networks.files import KERAS, RECORD
+from g21dash.networks.mixture import Posterior, Targets
+from g21dash.networks.network import Network
 from g21dash.physics.forward import ForwardModel
 
 
@@ -85,7 +85,7 @@ def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
         )
 
     report("Starting TensorFlow", 0, 1)
-    from g21dash.inference import keras_fit
+    from g21dash.networks import keras_fit
 
     scaler = StandardScaler(copy=False).fit(inputs[:size])
     if not tuned:

@@ -11,12 +11,12 @@ import numpy as np
 
 from g21dash import checks, paths
 from g21dash.checks import Array
-from g21dash.inference import network_files
-from g21dash.inference.config import TrainingConfig
-from g21dash.inference.estimator import Estimator
-from g21dash.inference.evaluation import scored_names
-from g21dash.inference.metrics import Scores
-from g21dash.inference.network_files import KERAS, RECORD, Files
+from g21dash.networks import files as network_files
+from g21dash.networks.config import TrainingConfig
+from g21dash.networks.estimator import Estimator
+from g21dash.networks.evaluation import scored_names
+from g21dash.networks.files import KERAS, RECORD, Files
+from g21dash.networks.metrics import Scores
 from g21dash.parameters import from_unit
 from g21dash.physics.forward import CASES, ForwardModel
 from g21dash.spectrum import Spectrum

@@ -7,7 +7,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from g21dash import checks
-from g21dash.inference.dataset import DRAWS
+from g21dash.networks.dataset import DRAWS
 from g21dash.parameters import HOURS, check_hours
 from g21dash.physics.forward import ForwardModel
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from g21dash.checks import Array
-from g21dash.inference.network import Network
+from g21dash.networks.network import Network
 from g21dash.parameters import Values, from_unit
 
 

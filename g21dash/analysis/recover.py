@@ -9,12 +9,13 @@ import numpy as np
 from scipy.special import ndtri
 
 from g21dash import checks
+from g21dash.analysis import verdict
 from g21dash.checks import Array
-from g21dash.inference import fisher, fit, mcmc, verdict
+from g21dash.inference import fisher, least_squares, mcmc
 from g21dash.inference.estimate import Estimate
 from g21dash.inference.likelihood import Likelihood
-from g21dash.inference.network import COVARYING, OVERCONFIDENT, Network
 from g21dash.inference.progress import Report, silent
+from g21dash.networks.network import COVARYING, OVERCONFIDENT, Network
 from g21dash.parameters import HOURS, Values, check_hours, from_unit
 from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum
@@ -217,7 +218,7 @@ def recover(spectrum: Spectrum, using: Network | ForwardModel, hours: float | No
 
     answer, start, doubts = _ask_network(network, likelihood) if network else (None, None, [])
     started = time.thread_time()
-    best = fit.best_fit(likelihood, start)
+    best = least_squares.best_fit(likelihood, start)
     origin = "Started from the network's answer" if answer else "Searched for with no network"
     fitted = _least_squares_answer(likelihood, best, time.thread_time() - started, origin)
     answers = {**({NETWORK: answer} if answer else {}), LEAST_SQUARES: fitted}

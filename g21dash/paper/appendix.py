@@ -9,11 +9,11 @@ import numpy as np
 from scipy.optimize import least_squares
 
 from g21dash import checks
+from g21dash.analysis.recover import LEAST_SQUARES, NETWORK, Recovery, recover
 from g21dash.checks import Array
-from g21dash.inference import published
-from g21dash.inference.metrics import rms
-from g21dash.inference.network import Network
-from g21dash.inference.recovery import LEAST_SQUARES, NETWORK, Recovery, recover
+from g21dash.networks.metrics import rms
+from g21dash.networks.network import Network
+from g21dash.paper import published
 from g21dash.parameters import HOURS, Values, from_unit
 from g21dash.scene import Scene
 

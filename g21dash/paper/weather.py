@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from g21dash.inference import fit, verdict
+from g21dash.analysis import verdict
+from g21dash.inference import least_squares
 from g21dash.inference.likelihood import Likelihood
-from g21dash.inference.metrics import rms
-from g21dash.inference.network import Network
 from g21dash.inference.progress import Report, silent
+from g21dash.networks.metrics import rms
+from g21dash.networks.network import Network
 from g21dash.parameters import Values, from_unit
 from g21dash.physics.varying import Weather
 
@@ -58,7 +59,7 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> 
     point = posterior.mean()[0]
     if not seen:
         likelihood = Likelihood(model, data, model.noise(data, hours))
-        seen = verdict.model_doubts(likelihood, fit.refine(likelihood, point, evaluations=30))
+        seen = verdict.model_doubts(likelihood, least_squares.refine(likelihood, point, evaluations=30))
     draws = from_unit(model.parameters, posterior.sample(64, np.random.default_rng(seed))[0])
     error = model.evaluate(draws, signal_only=True).mean(axis=0) - model.evaluate(steady, signal_only=True)
     return Trial(network, truth, from_unit(model.parameters, point), 1e3 * rms(error), seen, known)

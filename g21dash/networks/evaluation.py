@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from g21dash.checks import Array
-from g21dash.inference import dataset, metrics
-from g21dash.inference.estimator import Estimator
+from g21dash.networks import dataset, metrics
+from g21dash.networks.estimator import Estimator
 from g21dash.parameters import from_unit
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.physical import PRODUCTS

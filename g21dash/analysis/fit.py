@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import chdtrc
 
 from g21dash import checks
+from g21dash.analysis import verdict
 from g21dash.checks import Array
-from g21dash.inference import verdict
 from g21dash.inference.empirical_search import Gaussian, Problem, unit_trough
 from g21dash.inference.estimate import Estimate
-from g21dash.inference.metrics import rms
+from g21dash.networks.metrics import rms
 from g21dash.physics import empirical
 from g21dash.spectrum import Spectrum
 

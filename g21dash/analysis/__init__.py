@@ -1,0 +1,1 @@
+"""What users call on a spectrum: recoveries, fits and their verdicts."""

@@ -1,0 +1,1 @@
+"""Neural networks: their recipes, training, files and answers."""

@@ -1,0 +1,1 @@
+"""The paper: its published figures, and its experiments run again."""
