@@ -16,7 +16,8 @@ from g21dash.parameters import Parameter
 from g21dash.paths import asset
 from g21dash.ui.batch import batch
 from g21dash.ui.offline import JSComponent
-from g21dash.ui.state import DEFAULTS, State, parse
+from g21dash.ui.parsing import parse
+from g21dash.ui.state import DEFAULTS, State
 
 STYLE = asset("components.css")
 _STYLES = {"flex": "none", "width": "100%"}

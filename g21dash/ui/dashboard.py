@@ -1,76 +1,22 @@
 """The whole page for one visitor, and one live tab for a notebook."""
 
-import gc
-from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import panel as pn
-from bokeh.settings import settings as bokeh_settings
-from threadpoolctl import threadpool_limits
 
 from g21dash import checks
 from g21dash.paths import asset
-from g21dash.ui import delivery, lessons, link
-from g21dash.ui.banner import Banner
-from g21dash.ui.batch import restructuring
+from g21dash.ui import lessons, link
 from g21dash.ui.controls import Controls, button, setting
 from g21dash.ui.layout import columns, stack
+from g21dash.ui.parsing import parse
+from g21dash.ui.session import Dashboard, open_link
 from g21dash.ui.sidebar import sidebar
-from g21dash.ui.state import DEFAULTS, TABS, State, parse
-from g21dash.ui.tabs.base import Tab
-from g21dash.ui.tabs.explore import Explore
-from g21dash.ui.tabs.ionosphere import Ionosphere
-from g21dash.ui.tabs.recover import Recover
-from g21dash.ui.tabs.results import Results
-from g21dash.ui.tabs.sensitivity import Sensitivity
-from g21dash.ui.tabs.train import Train
-from g21dash.ui.visit import Visit
+from g21dash.ui.state import DEFAULTS, TABS, State
+from g21dash.ui.tuning import tune_server
 
 _PAGE, _THEME = asset("page.html"), asset("theme.css")
 _PAGE_CSS = _THEME + asset("page.css")
-_TABS = dict(zip(TABS, (Explore, Ionosphere, Sensitivity, Train, Results, Recover), strict=True))
-_MOST_PROBLEMS = 8
-
-
-class Dashboard:
-    """Keeps the open tab in step with the state. `slots` hold each tab's view, once it has been opened."""
-
-    def __init__(self, state: State) -> None:
-        self.visit = Visit(state)
-        self.banner = Banner(self.visit)
-        self.slots = {name: stack(height="var(--tab-height, auto)") for name in TABS}
-        self.tabs: dict[str, Tab] = {}
-        self._follow()
-        state.param.watch(self._follow, [*DEFAULTS, "dragging"], precedence=1)
-        self.visit.runs.param.watch(self._follow, ["statuses", "uploaded"])
-
-    def _follow(self, *_: Any) -> None:
-        name = self.visit.state.tab
-        if name not in self.tabs:
-            restructuring()
-            self.tabs[name] = _TABS[name](self.visit)
-        self.tabs[name].follow()
-        if not self.slots[name].objects:
-            self.slots[name].objects = [self.tabs[name].view]
-
-
-def open_link(query: Mapping[str, list[str]]) -> Dashboard:
-    """The dashboard that a link describes. What cannot be used is named in a notice, and the rest applies."""
-    settings, problems = link.decode(query)
-    if settings.get("lesson"):
-        try:
-            step = lessons.load(settings["lesson"]).settings(settings.get("step", 1))
-            settings = settings if "v" in query else step | settings  # a copied link already holds the whole state
-        except ValueError as error:
-            problems.append(str(error))
-            settings |= {"lesson": "", "step": 1}
-    dashboard = Dashboard(State(**settings))
-    if problems:
-        more = f" And {len(problems) - _MOST_PROBLEMS} more." * (len(problems) > _MOST_PROBLEMS)
-        listed = " ".join(f"{problem.rstrip('.')}." for problem in problems[:_MOST_PROBLEMS])
-        dashboard.visit.notice = ("warn", "Part of this link was ignored.", listed + more)
-    return dashboard
 
 
 class _Page(pn.Template):
@@ -83,23 +29,13 @@ class _Page(pn.Template):
         return "g21dash"  # Panel asks each time that a root is added, and its own answer describes every component
 
 
-@cache
-def _tune_server() -> None:
-    """Spare the server what would stall its visitors."""
-    delivery.mend()
-    threadpool_limits(1)  # the matrices are small, and BLAS threads that wait for a busy core slow a fit tenfold
-    bokeh_settings.perform_document_validation.set_value(False)
-    gc.collect()
-    gc.freeze()  # Bokeh collects garbage for each closed session, and need not look through the libraries each time
-
-
 def _look(state: State) -> dict[str, Any]:
     return state.pick("tab", "theme", "projector", "source", "method")
 
 
 def build() -> pn.Template:
     """The page for the current request."""
-    _tune_server()
+    tune_server()
     pn.extension()  # with none named, the page leaves out half a megabyte of table widgets
     arguments = pn.state.session_args.items()
     dashboard = open_link({name: [value.decode(errors="replace") for value in values] for name, values in arguments})

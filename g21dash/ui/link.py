@@ -7,7 +7,9 @@ from urllib.parse import parse_qs, urlencode
 
 from g21dash.jobs.store import Run
 from g21dash.scene import Scene
-from g21dash.ui.state import BAND, DEFAULTS, MODEL, State, model_of, parse
+from g21dash.ui.parsing import parse
+from g21dash.ui.settings.model import model_of
+from g21dash.ui.state import BAND, DEFAULTS, MODEL, State
 
 VERSION = "1"
 MAX_LABEL = 40

@@ -13,7 +13,7 @@ from g21dash.plots.explore import Panels
 from g21dash.plots.results import losses
 from g21dash.plots.tables import plot_csv
 from g21dash.ui import link
-from g21dash.ui.dashboard import open_link
+from g21dash.ui.session import open_link
 from g21dash.ui.state import SLIDERS, TABS, State
 
 SCENES = st.fixed_dictionaries(

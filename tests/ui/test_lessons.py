@@ -9,7 +9,7 @@ from g21dash import Network, forecast
 from g21dash.networks.metrics import LEVELS, rms
 from g21dash.paper.scoreboard import Scoreboard
 from g21dash.ui import lessons, link
-from g21dash.ui.dashboard import open_link
+from g21dash.ui.session import open_link
 from g21dash.ui.state import State
 
 NAMES = list(lessons.titles())

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from g21dash.physics.forward import CASES
 from g21dash.ui import link
-from g21dash.ui.dashboard import open_link
+from g21dash.ui.session import open_link
 from g21dash.ui.state import DEFAULTS, SLIDERS, TABS, State
 
 ODD = st.sampled_from(["", "nan", "inf", "-1", "0", "1", "1e400", "true", "1d", "none", "uploaded", "0" * 24, "a|b"])

@@ -1,0 +1,42 @@
+"""The sidebar's settings: the case, its band and the sliders."""
+
+from functools import lru_cache
+
+import param
+
+from g21dash.networks import config
+from g21dash.parameters import HOURS, PARAMETERS
+from g21dash.physics import cosmology
+from g21dash.physics.forward import CASES, CHANNEL_LIMITS, CHANNELS, ForwardModel, paper_band
+from g21dash.ui.settings.fields import choice, seed_field
+
+SLIDERS = {name: p for name, p in PARAMETERS.items() if name != "TEC_rms"}  # the Ionosphere tab has its own control
+BAND = ("case", "fmin", "fmax", "channels", "conserve")
+MODEL = (*BAND, *SLIDERS, "seed")
+INFERRED = [name for name in SLIDERS if name != HOURS.name]
+
+
+class ModelSettings(param.Parameterized):
+    """The sliders are added below, from their declarations. None means the default for the case."""
+
+    case = choice("Case", {case: f"{case}: {text}" for case, text in CASES.items()}, "The paper's eight cases.", "1d")
+    fmin = param.Number(None, bounds=cosmology.VALID_MHZ, label="From (MHz)", doc="The lowest channel.")
+    fmax = param.Number(None, bounds=cosmology.VALID_MHZ, label="To (MHz)", doc="The highest channel.")
+    channels = param.Integer(
+        CHANNELS, bounds=(CHANNEL_LIMITS[0], config.MAX_CHANNELS), label="Channels", doc="Fewer are wider and quieter."
+    )
+    conserve = param.Boolean(
+        label="Conserve brightness in refraction",
+        doc="The paper's convention lets refraction add brightness. Lossless refraction of a uniform sky adds none.",
+    )
+    seed = seed_field("Noise seed", "The noise stays the same until this changes.")
+
+
+for _p in SLIDERS.values():
+    ModelSettings.param.add_parameter(_p.name, param.Number(_p.fiducial, bounds=_p.slider, label=_p.title, doc=_p.help))
+
+
+@lru_cache(64)
+def model_of(case: str, fmin: float | None, fmax: float | None, channels: int, conserve: bool) -> ForwardModel:
+    low, high = paper_band(case)
+    return ForwardModel.case(case, band=(fmin or low, fmax or high), channels=channels, conserve_brightness=conserve)

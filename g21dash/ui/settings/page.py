@@ -1,0 +1,17 @@
+"""The settings of the header and the banner."""
+
+import param
+
+from g21dash.ui.settings.fields import choice, plain, seed_field
+
+TABS = ("Explore", "Ionosphere", "Sensitivity", "Train", "Results", "Recover")
+
+
+class PageSettings(param.Parameterized):
+    tab = choice("Tab", plain(TABS), "")
+    theme = choice("Dark", plain(("light", "dark")), "Light or dark colours.")
+    projector = param.Boolean(label="Projector", doc="Large text and thick lines.")
+    lesson = param.String(regex=r".{0,255}\Z", label="", doc="Guided lessons.")
+    step = param.Integer(1, bounds=(1, 99))
+    mystery = seed_field("Mystery number", "The same number gives everyone the same mystery.", None)
+    reveal = param.Boolean(label="Reveal", doc="Show the truth, and the network's answer.")

@@ -1,0 +1,31 @@
+"""The Train tab's settings."""
+
+import param
+
+from g21dash.networks import config, dataset
+from g21dash.ui.settings.fields import choice, plain, seed_field
+
+MAX_RUNS = 50
+
+
+class TrainSettings(param.Parameterized):
+    """None means the default for the recipe."""
+
+    recipe = choice("Recipe", {"tuned": "Tuned", "paper": "The paper's"}, "Tuned adds fitted features and error bars.")
+    draws = choice(
+        "Draws",
+        dict(zip(dataset.DRAWS, ("Independent", "Co-varying"), strict=True)),
+        "Co-varying draws make all parameters rise together, which flatters any network.",
+    )
+    spectra = param.Integer(None, bounds=config.SPECTRA_LIMITS, label="Spectra", doc="How many spectra to simulate.")
+    layers = param.String(regex=r".{0,80}\Z", label="Layers", doc="Widths of the hidden layers, such as 64, 32.")
+    activation = choice("Activation", {"": "The recipe's", **plain(config.ACTIVATIONS)}, "Each neuron's bend.")
+    epochs = param.Integer(None, bounds=config.EPOCH_LIMITS, label="Epochs", doc="Passes through the training set.")
+    learning_rate = param.Number(None, bounds=config.RATE_LIMITS, label="Learning rate", doc="Adam's step size.")
+    train_seed = seed_field("Seed", "The same seed gives the same run.")
+    priors = param.String(
+        regex=r".{0,800}\Z",
+        label="Other priors",
+        doc="Ranges that replace the paper's, such as TEC=4:12, TEC_rms=0:3, or a3=fixed.",
+    )
+    run = param.List(bounds=(0, MAX_RUNS), item_type=str)

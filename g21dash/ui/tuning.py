@@ -1,0 +1,19 @@
+"""Settings of the server's process that keep the page quick."""
+
+import gc
+from functools import cache
+
+from bokeh.settings import settings as bokeh_settings
+from threadpoolctl import threadpool_limits
+
+from g21dash.ui import delivery
+
+
+@cache
+def tune_server() -> None:
+    """Spare the server what would stall its visitors."""
+    delivery.mend()
+    threadpool_limits(1)  # the matrices are small, and BLAS threads that wait for a busy core slow a fit tenfold
+    bokeh_settings.perform_document_validation.set_value(False)
+    gc.collect()
+    gc.freeze()  # Bokeh collects garbage for each closed session, and need not look through the libraries each time
