@@ -7,7 +7,10 @@ from g21dash.networks.config import TrainingConfig
 from g21dash.networks.network import ExtrapolationWarning, Network
 from g21dash.networks.training import train
 from g21dash.physics.forward import ForwardModel
+from g21dash.release import RELEASE
 from g21dash.spectrum import Spectrum
+
+__version__ = RELEASE
 
 __all__ = [
     "ExtrapolationWarning",

@@ -1,10 +1,12 @@
 import csv
+import io
 import json
+import sys
 
 import numpy as np
 import pytest
 
-from g21dash import ForwardModel, Spectrum
+from g21dash import ForwardModel, Spectrum, __version__
 from g21dash.cli import main
 from g21dash.paper.scoreboard import Scoreboard
 from g21dash.physics import ares_bridge
@@ -31,6 +33,72 @@ def test_simulate_then_recover(run):
     assert result["trusted"]
     assert 10.5 < found["low"] < found["value"] < found["high"] < 11.5
     assert run("recover sky.csv").startswith("Trusted.")
+
+
+def recover_with_notes(capsys, options):
+    capsys.readouterr()
+    assert main(f"recover sky.csv --json {options}".split()) == 0
+    out, notes = capsys.readouterr()
+    return json.loads(out), notes
+
+
+def test_recover_takes_the_recorded_case_unless_told_otherwise(run, capsys):
+    run("simulate --case 1b -o sky.csv")
+    for options in ("", "--network none"):
+        result, notes = recover_with_notes(capsys, options)
+        assert (result["case"], result["trusted"]) == ("1b", True)
+        assert "Took case 1b from the file" in notes
+    result, notes = recover_with_notes(capsys, "--case 1c")
+    assert result["case"] == "1c"
+    assert "Took case" not in notes
+    result, notes = recover_with_notes(capsys, "--network 1c")
+    assert result["case"] == "1c"
+    assert "records case 1b, but the network that you chose is for case 1c" in notes
+
+
+def test_recover_takes_recorded_refraction_unless_told_otherwise(run, capsys):
+    run("simulate --conserve-brightness -o sky.csv")
+    result, notes = recover_with_notes(capsys, "")
+    assert (result["trusted"], list(result["methods"])) == (True, ["Least squares"])
+    assert "Took --conserve-brightness" in notes
+    result, notes = recover_with_notes(capsys, "--no-conserve-brightness")
+    assert (result["trusted"], list(result["methods"])) == (False, ["Network", "Least squares"])
+
+
+@pytest.mark.parametrize("recorded", ["1b", {"name": ["1b"]}, {"name": "mine"}])
+def test_a_users_own_settings_name_no_case(run, recorded):
+    model = ForwardModel.case("1d")
+    Spectrum(model.freq_mhz, model.observe(seed=0), settings={"model": recorded}).write("sky.csv")
+    assert run("recover sky.csv --json")["case"] == "1d"
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"), [("", ("2c", True)), ("--case 1c --no-conserve-brightness", ("1c", False))]
+)
+def test_train_like_takes_what_the_file_records(run, tmp_path, options, expected):
+    run("simulate --case 2c --conserve-brightness --band 50 150 --channels 64 -o sky.npz")
+    run(f"train --like sky.npz --recipe paper --epochs 1 --out net {options}")
+    record = json.loads((tmp_path / "net" / "network.json").read_bytes())
+    assert (record["config"]["model"]["name"], record["config"]["model"]["conserve_brightness"]) == expected
+    assert record["release"] == __version__
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "ascii"])
+def test_output_suits_any_encoding(run, monkeypatch, encoding):
+    stream = io.TextIOWrapper(io.BytesIO(), encoding, write_through=True)
+    monkeypatch.setattr(sys, "stdout", stream)
+    for command in ("serve", "simulate", "train", "recover", "fit", "reproduce"):
+        with pytest.raises(SystemExit, match="0"):
+            main([command, "--help"])
+    for command in ("simulate -o небо.csv", "recover небо.csv", "fit небо.csv --signal none"):
+        run(command)
+    assert all(words in stream.buffer.getvalue() for words in (b"Trusted.", b"log10"))
+
+
+def test_the_version_is_the_release(capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"{__version__}\n"
 
 
 def test_a_wrong_model_is_not_presented_as_a_measurement(run):

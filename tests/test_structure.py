@@ -9,8 +9,10 @@ import pytest
 from tests.conftest import ROOT
 
 LAYERS = [
+    "release",
     "checks",
     "paths",
+    "parallel",
     "spreadsheet",
     "parameters",
     "physics",

@@ -4,10 +4,10 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import NoReturn
 
-from g21dash.cli import fit, recover, reproduce, serve, simulate, train
+from g21dash.cli import fit, output, recover, reproduce, serve, simulate, train
+from g21dash.release import RELEASE
 
 _COMMANDS = (serve, simulate, train, recover, fit, reproduce)
 
@@ -19,7 +19,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="g21dash", description="The global 21-cm signal: simulate it, and recover it.")
-    parser.add_argument("--version", action="version", version=version("g21dash"))
+    parser.add_argument("--version", action="version", version=RELEASE)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
     for module in _COMMANDS:
         command = commands.add_parser(
@@ -32,6 +32,7 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    output.suit_any_encoding()
     try:
         args = _parser().parse_args(argv)
         args.run(args)

@@ -1,6 +1,6 @@
 """Options that several commands share. Their values are checked by the API, so that both give the same message."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
 from typing import Any
 
@@ -15,10 +15,15 @@ def add_json(parser: ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print one JSON object")
 
 
-def add_case(parser: ArgumentParser, priors: bool = True) -> None:
+def add_overwrite(parser: ArgumentParser, what: str) -> None:
+    parser.add_argument("--overwrite", action="store_true", help=f"replace {what}")
+
+
+def add_case(parser: ArgumentParser, priors: bool = True, recorded: bool = True) -> None:
     cases = "; ".join(f"{case}: {text}" for case, text in CASES.items())
-    parser.add_argument("--case", type=str.lower, help=f"{cases} (default: {DEFAULT_CASE})")
-    parser.add_argument("--conserve-brightness", action="store_true", help="let refraction add no brightness")
+    default = f"as the file records, or {DEFAULT_CASE}" if recorded else DEFAULT_CASE
+    parser.add_argument("--case", type=str.lower, help=f"{cases} (default: {default})")
+    parser.add_argument("--conserve-brightness", action=BooleanOptionalAction, help="let refraction add no brightness")
     if priors:
         text = "replace a prior range, or fix a parameter with NAME=fixed; repeatable"
         parser.add_argument("--prior", action="append", default=[], metavar="NAME=LOW:HIGH", help=text)
@@ -36,13 +41,34 @@ def add_channels(parser: ArgumentParser) -> None:
 def model_options(args: Namespace) -> dict[str, Any]:
     return {
         "priors": parse_priors(",".join(vars(args).get("prior", []))),
-        "conserve_brightness": args.conserve_brightness,
+        "conserve_brightness": bool(args.conserve_brightness),
     }
 
 
 def model(args: Namespace) -> ForwardModel:
     channels = args.channels or CHANNELS
     return ForwardModel.case(args.case or DEFAULT_CASE, band=args.band, channels=channels, **model_options(args))
+
+
+def recorded(spectrum: Spectrum) -> tuple[str | None, bool]:
+    """The case that an export records, if any, and whether its refraction conserved brightness."""
+    settings = spectrum.settings.get("model")
+    if not isinstance(settings, dict) or settings.get("name") not in list(CASES):
+        return None, False
+    return settings["name"], settings.get("conserve_brightness") is True
+
+
+def with_recorded(args: Namespace, spectrum: Spectrum) -> tuple[Namespace, list[str]]:
+    """The options, with what an export records in place of those not given, and notes on what was taken."""
+    case, conserves = recorded(spectrum)
+    filled, notes = Namespace(**vars(args)), []
+    if case and args.case is None:
+        filled.case = case
+        notes.append(f"Took case {case} from the file; --case chooses another.")
+    if conserves and args.conserve_brightness is None:
+        filled.conserve_brightness = True
+        notes.append("Took --conserve-brightness from the file; --no-conserve-brightness turns it off.")
+    return filled, notes
 
 
 def add_reading(parser: ArgumentParser) -> None:

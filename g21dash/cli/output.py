@@ -1,7 +1,10 @@
 """What commands print: progress bars and notes on standard error, tables and JSON on standard output."""
 
+import codecs
+import io
 import json
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +12,22 @@ from typing import Any
 from tqdm import tqdm
 
 from g21dash.inference.progress import Report
+
+_SPELLINGS = str.maketrans({"Δ": "d", "α": "alpha", "σ": "sigma", "χ": "chi", "−": "-"})
+
+
+def _spell(error: Any) -> tuple[str, int]:
+    """ASCII for what a stream cannot encode: "log₁₀" becomes "log10", and the rest an escape."""
+    plain = unicodedata.normalize("NFKC", error.object[error.start : error.end]).translate(_SPELLINGS)
+    return plain.encode("ascii", "backslashreplace").decode(), error.end
+
+
+def suit_any_encoding() -> None:
+    """Let commands print to a stream whose encoding lacks some of their symbols, as Windows' cp1252 does."""
+    codecs.register_error("g21dash", _spell)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="g21dash")
 
 
 @contextmanager

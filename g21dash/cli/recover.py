@@ -19,14 +19,34 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--seed", default=0, help="of the chain (default: 0)")
 
 
-def _using(spectrum: Spectrum, args: Namespace) -> Network | ForwardModel:
-    case = args.case or options.DEFAULT_CASE
-    if args.network == "none":
-        return model_for(spectrum, case, **options.model_options(args))
-    if args.prior or args.conserve_brightness:
+def _using(spectrum: Spectrum, args: Namespace) -> tuple[Network | ForwardModel, list[str]]:
+    """What to recover with, and notes on how the file's record bore on the choice."""
+    if args.network not in (None, "none"):
+        network = Network.pretrained(args.network) if args.network in PRETRAINED else Network.load(args.network)
+        _check(network, spectrum, args)
+        (case, conserves), own = options.recorded(spectrum), network.model
+        if case in (None, own.name) and not (case and own.has_refraction and conserves != own.conserve_brightness):
+            return network, []
+        theirs, ours = _describe(case, conserves), _describe(own.name, own.conserve_brightness)
+        return network, [f"The file records {theirs}, but the network that you chose is for {ours}."]
+    filled, notes = options.with_recorded(args, spectrum)
+    case = filled.case or options.DEFAULT_CASE
+    if args.network is None:
+        network = Network.pretrained(case)
+        if args.conserve_brightness or not (filled.conserve_brightness and network.model.has_refraction):
+            _check(network, spectrum, args)
+            return network, notes
+        notes.append("No pretrained network conserves brightness, so this is a fit without one.")
+    return model_for(spectrum, case, **options.model_options(filled)), notes
+
+
+def _describe(case: str | None, conserves: bool) -> str:
+    return f"case {case} with brightness conserved" if conserves else f"case {case}"
+
+
+def _check(network: Network, spectrum: Spectrum, args: Namespace) -> None:
+    if args.prior or args.conserve_brightness not in (None, network.model.conserve_brightness):
         raise ValueError("A network brings its own priors and refraction: to change them, add --network none")
-    name = args.network or case
-    network = Network.pretrained(name) if name in PRETRAINED or not args.network else Network.load(name)
     if args.case not in (None, network.model.name):
         raise ValueError(f"--case {args.case} is not allowed: this network is for case {network.model.name}")
     if problem := network.channel_mismatch(spectrum.freq_mhz):
@@ -34,13 +54,13 @@ def _using(spectrum: Spectrum, args: Namespace) -> Network | ForwardModel:
             f"{problem}. Train one for it with `g21dash train --like FILE`, or fit it with --network none, "
             "or with `g21dash fit`."
         )
-    return network
 
 
 def run(args: Namespace) -> None:
     spectrum = options.read(args.file, args)
-    recovery = recover(spectrum, _using(spectrum, args), args.hours)
-    output.note(*spectrum.notes)
+    using, notes = _using(spectrum, args)
+    recovery = recover(spectrum, using, args.hours)
+    output.note(*spectrum.notes, *notes)
     if spectrum.sigma_k is None:
         output.note(f"The noise is the radiometer's after {float(args.hours or recorded_hours(spectrum)):g} h.")
     if args.mcmc:

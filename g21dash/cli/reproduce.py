@@ -22,6 +22,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--tuned", action="store_true", help="also train the tuned recipe, a minute each time")
     parser.add_argument("--jobs", default=min(joblib.cpu_count(), 4), help="processes, of about 1 GB each")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers have g21dash")
+    options.add_overwrite(parser, "files that this command did not write, or that were edited since")
     options.add_json(parser)
 
 
@@ -49,7 +50,7 @@ def _figure(network: Network, title: str) -> bytes:
 def run(args: Namespace) -> None:
     tasks = plan(args.cases, args.seeds, args.hours, args.tuned)
     with _workers(args), output.progress() as report:
-        board = reproduce(tasks, args.out, _figure, report)
+        board = reproduce(tasks, args.out, _figure, report, args.overwrite)
     if args.json:
         output.as_json({"out": args.out, "entries": board.entries})
         return

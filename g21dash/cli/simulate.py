@@ -1,18 +1,24 @@
 """Write a simulated spectrum."""
 
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from pathlib import Path
 
-from g21dash import checks
+import numpy as np
+
+from g21dash import checks, paths
 from g21dash.cli import options, output
-from g21dash.parameters import HOURS, PARAMETERS, check_hours
+from g21dash.parameters import HOURS, PARAMETERS, Values, check_hours
 from g21dash.physics import ares_bridge
+from g21dash.physics.forward import ForwardModel
 from g21dash.scene import simulated
+from g21dash.spectrum import Spectrum
 
 ENGINES = ("builtin", "ares")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_case(parser, priors=False)
+    options.add_case(parser, priors=False, recorded=False)
     names = ", ".join(f"{p.label} {p.fiducial:.6g}" for p in PARAMETERS.values() if p is not HOURS)
     parser.add_argument(
         "--set", action="append", default=[], metavar="NAME=VALUE", help=f"repeatable. Defaults: {names}"
@@ -23,7 +29,43 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--noiseless", action="store_true", help="add no noise")
     parser.add_argument("--engine", default=ENGINES[0], metavar="|".join(ENGINES), help="what computes the tanh signal")
     parser.add_argument("-o", "--out", required=True, help="a .csv or .npz file")
+    options.add_overwrite(parser, "a file that is not an unedited simulation")
     options.add_json(parser)
+
+
+def _simulate(model: ForwardModel, values: Values, hours: float, seed: int | None, engine: str) -> Spectrum:
+    """The arguments are the settings that the spectrum records. With no seed it has no noise."""
+    values = model.check(values)
+    kelvin = model.evaluate(values)
+    if checks.choice("engine", engine, ENGINES) == "ares":
+        if not model.is_tanh:
+            raise ValueError(
+                f"Case {model.name} is not allowed with ARES, which gives the tanh signal: choose 1a to 1d"
+            )
+        theirs = ares_bridge.ares_signal(model.freq_mhz, {name: values[name] for name in ares_bridge.KEYWORDS}).signal_k
+        transmission = model.transfer(values.get("TEC", 0), values.get("TEC_rms", 0))[1]
+        kelvin += (theirs - model.signal(**values)) * transmission
+    if seed is not None:
+        kelvin = model.add_noise(kelvin, hours, seed)
+    return simulated(model, kelvin, values, hours=hours, seed=seed, engine=engine)
+
+
+def _is_own_output(path: Path) -> bool:
+    """Whether the settings in a file give that file again, so that replacing it loses nobody's data or edits."""
+    if not path.is_file():
+        return False
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        stored = Spectrum.read(path)
+        settings = dict(stored.settings)
+        again = _simulate(ForwardModel.from_dict(settings.pop("model")), **settings)
+        rounding = 1e-13 * np.abs(again.temperature_k).max()  # the last digits differ between processors
+        return (
+            stored.sigma_k is None
+            and np.array_equal(stored.freq_mhz, again.freq_mhz)
+            and np.allclose(stored.temperature_k, again.temperature_k, rtol=0, atol=rounding)
+            and stored.is_whole_of(path)
+        )
+    return False
 
 
 def run(args: Namespace) -> None:
@@ -34,21 +76,11 @@ def run(args: Namespace) -> None:
         if not equals:
             raise ValueError(f"--set {item!r} is not allowed: give NAME=VALUE, such as T_z0=11")
         given[name.strip()] = value
-    values = model.check(given)
-    kelvin = model.evaluate(values)
-    if checks.choice("engine", args.engine, ENGINES) == "ares":
-        if not model.is_tanh:
-            raise ValueError(
-                f"Case {model.name} is not allowed with ARES, which gives the tanh signal: choose 1a to 1d"
-            )
-        theirs = ares_bridge.ares_signal(model.freq_mhz, {name: values[name] for name in ares_bridge.KEYWORDS}).signal_k
-        transmission = model.transfer(values.get("TEC", 0), values.get("TEC_rms", 0))[1]
-        kelvin += (theirs - model.signal(**values)) * transmission
-    if not args.noiseless:
-        kelvin = model.add_noise(kelvin, hours, seed)
-    spectrum = simulated(model, kelvin, values, hours=hours, seed=None if args.noiseless else seed, engine=args.engine)
-    spectrum.write(args.out)
+    out = Path(args.out)
+    paths.check_replaceable([out], overwrite=args.overwrite or _is_own_output(out))
+    spectrum = _simulate(model, given, hours, None if args.noiseless else seed, args.engine)
+    spectrum.write(out)
     if args.json:
         output.as_json({"file": args.out, **spectrum.settings})
     else:
-        print(f"Wrote {kelvin.size} channels of case {model.name} to {args.out}")
+        print(f"Wrote {model.freq_mhz.size} channels of case {model.name} to {args.out}")

@@ -15,7 +15,7 @@ from g21dash.networks.training import train
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_case(parser)
     options.add_channels(parser)
-    parser.add_argument("--like", metavar="SPECTRUM", help="take the channels, mask and errors from this file")
+    parser.add_argument("--like", metavar="SPECTRUM", help="take the channels, errors and any recorded case from it")
     parser.add_argument("--recipe", metavar="|".join(RECIPES), help="the first is the default")
     parser.add_argument("--draws", metavar="|".join(DRAWS), help="the first is the default")
     parser.add_argument("--hours", help="observing time (default: 1000)")
@@ -27,22 +27,25 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--epochs")
     group.add_argument("--learning-rate")
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the network")
-    parser.add_argument("--overwrite", action="store_true", help="replace a network that is already there")
+    options.add_overwrite(parser, "a network, or files with the same names, in that folder")
     options.add_reading(parser)
     options.add_json(parser)
 
 
 def run(args: Namespace) -> None:
     settings = {f.name: value for f in fields(TrainingConfig) if (value := vars(args).get(f.name)) is not None}
+    notes: list[str] = []
     if args.like:
         if args.channels:
             raise ValueError("--channels is not allowed with --like, whose file gives the channels")
         spectrum = options.read(args.like, args)
+        args, notes = options.with_recorded(args, spectrum)
         model = model_for(spectrum, args.case or options.DEFAULT_CASE, **options.model_options(args))
         settings.setdefault("hours", recorded_hours(spectrum))
     else:
         model = options.model(args)
     config = TrainingConfig(model, **settings)
+    output.note(*notes)
     with output.progress() as report, joblib.parallel_config("threading", n_jobs=min(joblib.cpu_count(), 4)):
         network = train(config, args.out, overwrite=args.overwrite, report=report)
     scores = network.scores

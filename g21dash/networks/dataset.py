@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from g21dash.checks import Array
 from g21dash.networks.features import Features
+from g21dash.parallel import in_rounds
 from g21dash.parameters import from_unit
 from g21dash.physics.forward import ForwardModel
 
@@ -42,10 +43,11 @@ def chunks(
     """
     rows = max(1, _CHUNK // model.freq_mhz.size)
     starts = range(0, len(unit), rows)
-    yield from Parallel(return_as="generator")(
+    calls = [
         delayed(_chunk)(model, unit[start : start + rows], hours, stream, features)
         for start, stream in zip(starts, rng.spawn(len(starts)), strict=True)
-    )
+    ]
+    yield from in_rounds(calls, per_worker=4)
 
 
 def simulate(
@@ -56,7 +58,7 @@ def simulate(
     features: Features | None = None,
     progress: Callable[[int], None] = lambda done: None,
 ) -> Array:
-    """`chunks`, joined. `progress` hears how many spectra are done."""
+    """`chunks`, joined. `progress` is called with how many spectra are done."""
     result, done = np.zeros((0, 0)), 0
     for chunk in chunks(model, unit, hours, rng, features):
         if not done:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from g21dash.release import RELEASE
 from g21dash.spectrum import MAX_UNPACKED, read_npz
 
 FORMAT, VERSION = "g21dash-network", 1
@@ -24,7 +25,7 @@ def encode(record: Mapping[str, Any], arrays: Mapping[str, Any]) -> Files:
     buffer = io.BytesIO()
     np.savez(buffer, **arrays)
     digest = hashlib.sha256(buffer.getvalue()).hexdigest()
-    whole = {"format": FORMAT, "version": VERSION, **record, "arrays_sha256": digest}
+    whole = {"format": FORMAT, "version": VERSION, "release": RELEASE, **record, "arrays_sha256": digest}
     return {ARRAYS: buffer.getvalue(), RECORD: json.dumps(whole).encode()}
 
 

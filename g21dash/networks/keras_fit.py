@@ -1,8 +1,13 @@
 """Builds and fits the Keras model. This is the only module that imports TensorFlow, and only workers import it."""
 
 import contextlib
+import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any
+
+# The training loop is TensorFlow's. Keras reads this as it is imported, and puts it before ~/.keras/keras.json.
+os.environ["KERAS_BACKEND"] = "tensorflow"
 
 import keras
 import numpy as np
@@ -21,8 +26,9 @@ with contextlib.suppress(RuntimeError):  # TensorFlow already runs, in a Dask wo
 
 def _build(config: TrainingConfig, inputs: int, rng: np.random.Generator) -> Any:
     seeds = rng.integers(2**31, size=len(config.layers) + 1).tolist()
+    dense = partial(keras.layers.Dense, dtype="float32")  # whatever ~/.keras/keras.json says
     hidden = [
-        keras.layers.Dense(width, config.activation, kernel_initializer=keras.initializers.GlorotUniform(seed))
+        dense(width, config.activation, kernel_initializer=keras.initializers.GlorotUniform(seed))
         for width, seed in zip(config.layers, seeds, strict=False)
     ]
     start = (
@@ -30,8 +36,8 @@ def _build(config: TrainingConfig, inputs: int, rng: np.random.Generator) -> Any
         if config.is_tuned
         else keras.initializers.GlorotUniform(seeds[-1])
     )
-    head = keras.layers.Dense(config.outputs, kernel_initializer=start)
-    return keras.Sequential([keras.Input((inputs,)), *hidden, head])
+    head = dense(config.outputs, kernel_initializer=start)
+    return keras.Sequential([keras.Input((inputs,), dtype="float32"), *hidden, head])
 
 
 def mixture_loss(scored: np.ndarray) -> Callable[[Any, Any], Any]:
@@ -73,7 +79,12 @@ def fit(
     rng: np.random.Generator,
     on_epoch: Callable[[int, float, float], None],
 ) -> Any:
-    """Fit a new model to (inputs, targets) with Adam. `on_epoch` hears the epoch and its two losses."""
+    """Fit a new model to (inputs, targets) with Adam. `on_epoch` is given the epoch and its two losses."""
+    if (backend := keras.config.backend()) != "tensorflow":
+        raise ValueError(
+            f"This process has already loaded Keras with {backend}, and training needs TensorFlow: "
+            "train before importing Keras, or use `g21dash train`"
+        )
     x, y, x_check, y_check = (tf.constant(array, tf.float32) for array in (*training, *validation))
     model = _build(config, x.shape[1], rng)
     steps = len(x) // config.batch

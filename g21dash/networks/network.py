@@ -131,10 +131,10 @@ class Network:
         }
         return network_files.encode(record, {**self.estimator.to_arrays(), "examples": self.examples})
 
-    def save(self, folder: str | os.PathLike[str]) -> None:
+    def save(self, folder: str | os.PathLike[str], keras_model: bytes | None = None) -> None:
+        """Write the network's files, and its Keras file if given. If a write fails, an older network stays whole."""
         Path(folder).mkdir(parents=True, exist_ok=True)
-        for name, data in self.files().items():
-            paths.write_atomically(Path(folder, name), data)
+        paths.write_together(Path(folder), ({KERAS: keras_model} if keras_model else {}) | self.files())
 
     def to_zip(self, keras_file: Path | None = None) -> bytes:
         """One archive that `load` and `from_zip` read, with the Keras model beside it if one is given."""

@@ -1,6 +1,7 @@
 """One training run from end to end, in this process: simulate, scale, fit, calibrate, test."""
 
 import os
+import tempfile
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from g21dash.networks import dataset
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.estimator import Estimator
 from g21dash.networks.evaluation import evaluate
-from g21dash.networks.files import KERAS, RECORD
+from g21dash.networks.files import ARRAYS, KERAS, RECORD
 from g21dash.networks.mixture import Posterior, Targets
 from g21dash.networks.network import Network
 from g21dash.physics.forward import ForwardModel
@@ -32,10 +33,18 @@ def _command(config: TrainingConfig) -> str:
     for name, prior in settings["priors"].items():
         if prior != plain["priors"][name]:
             words.append(f"--prior {name}=" + ("{!r}:{!r}".format(*prior) if prior else "fixed"))
-    words += ["--conserve-brightness"] * model.conserve_brightness
+    if model.conserve_brightness:
+        words.append("--conserve-brightness")
     for name, value in list(config.to_dict().items())[1:]:
         words.append(f"--{name.replace('_', '-')} " + (",".join(map(str, value)) if name == "layers" else str(value)))
     return " ".join(words)
+
+
+def _check_folder(out: Path, overwrite: bool) -> None:
+    paths.prepare_folder(out)
+    if (out / RECORD).exists() and not overwrite:
+        raise ValueError(f"{out} already holds a network: choose another folder, or overwrite it (--overwrite)")
+    paths.check_replaceable((out / name for name in (KERAS, ARRAYS, RECORD)), overwrite)
 
 
 def train(
@@ -47,17 +56,18 @@ def train(
 ) -> Network:
     """Train a network, and save it with its Keras model in the folder `out`, if one is given.
 
+    No file is replaced without `overwrite`, and an older network stays whole if saving fails.
     This imports TensorFlow, so the server leaves it to a worker. Simulation follows `joblib.parallel_config`.
     """
     if out is not None:
-        paths.prepare_folder(Path(out))
-        if Path(out, RECORD).exists() and not overwrite:
-            raise ValueError(f"{out} already holds a network: choose another folder, or overwrite it (--overwrite)")
+        _check_folder(Path(out), overwrite)
     with threadpool_limits(1, user_api="blas"):  # joblib supplies the parallelism
         network, keras_model = _run(config, report)
     if out is not None:
-        keras_model.save(Path(out, KERAS))
-        network.save(out)
+        _check_folder(Path(out), overwrite)  # another run may have finished there meanwhile
+        with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch:  # Keras saves only to a named file
+            keras_model.save(Path(scratch, KERAS))
+            network.save(out, Path(scratch, KERAS).read_bytes())
     return network
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.optimize import least_squares
+from scipy.optimize import leastsq
 
 from g21dash import checks
 from g21dash.analysis.recover import LEAST_SQUARES, NETWORK, Recovery, recover
@@ -31,13 +31,29 @@ class Attempt:
 
 
 def _unconstrained(curve: Callable[[Values], Array], names: list[str], data: Array) -> dict[str, float]:
-    """Unweighted Levenberg-Marquardt from all ones. The paper names only SciPy, so these are `curve_fit`'s defaults."""
+    """Unweighted Levenberg-Marquardt from all ones, with the parameters unscaled.
+
+    The paper names only SciPy. These are the defaults of `least_squares(method="lm")` before SciPy 1.16, which changed
+    its scaling, its differences and how it counts calls. `leastsq` calls the same MINPACK routine in every release.
+    """
 
     def residual(point: Array) -> Array:
         return np.nan_to_num(curve(dict(zip(names, point, strict=True))) - data, nan=1e30, posinf=1e30, neginf=-1e30)
 
-    result = least_squares(residual, np.ones(len(names)), method="lm")
-    return dict(zip(names, result.x.tolist(), strict=True))
+    count = len(names)
+    best, *_ = leastsq(
+        residual,
+        np.ones(count),
+        full_output=True,  # else running out of calls, which is expected here, is a warning
+        ftol=1e-8,
+        xtol=1e-8,
+        gtol=1e-8,
+        maxfev=100 * count * (count + 1),
+        epsfcn=np.finfo(float).eps,
+        factor=100,
+        diag=np.ones(count),
+    )
+    return dict(zip(names, best.tolist(), strict=True))
 
 
 @lru_cache(8)

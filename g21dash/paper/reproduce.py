@@ -2,13 +2,14 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 
 from g21dash import checks, paths
 from g21dash.inference.fisher import forecast_limit
@@ -19,9 +20,12 @@ from g21dash.networks.evaluation import evaluate
 from g21dash.networks.network import Network
 from g21dash.networks.training import train
 from g21dash.paper import scoreboard
+from g21dash.paper.checksums import OutputFolder
 from g21dash.paper.scoreboard import METHODS, Scoreboard, Table
+from g21dash.parallel import in_rounds
 from g21dash.parameters import HOURS, check_hours
 from g21dash.physics.forward import CASES, ForwardModel
+from g21dash.release import RELEASE
 from g21dash.spreadsheet import csv_bytes
 
 TEST_SPECTRA = 20_000
@@ -40,6 +44,18 @@ class Task:
     @property
     def name(self) -> str:
         return f"{self.case}-{self.method}-seed{self.seed}-{self.hours:.15g}h"
+
+    @property
+    def record_file(self) -> str:
+        return f"runs/{self.name}.json"
+
+    @property
+    def figure_file(self) -> str:
+        return f"figures/{self.name}.png"
+
+    @property
+    def files(self) -> list[str]:
+        return [self.record_file] if self.method == "limit" else [self.figure_file, self.record_file]
 
     def run(self, figure: Figure) -> tuple["Task", dict[str, Any], bytes | None]:
         """The task, its scores and its figure. It writes nothing, so a remote worker needs no shared disk."""
@@ -70,48 +86,105 @@ def plan(cases: Iterable[str], seeds: Iterable[int], hours: Iterable[float], tun
     return list(dict.fromkeys(tasks))
 
 
-def _stored(path: Path) -> dict[str, Any] | None:
+def _stored(folder: OutputFolder, task: Task) -> dict[str, Any] | None:
+    """A finished task's entry."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        entry = json.loads(folder.read(task.record_file) or b"")
+        if entry.pop("version") == scoreboard.VERSION and asdict(task).items() <= entry.items() and entry["scores"]:
+            return dict(entry)
+    return None
+
+
+def _tables(entries: Sequence[Mapping[str, Any]]) -> dict[str, bytes]:
+    """The scoreboard and the tables that these entries give, by file name."""
+    board = Scoreboard(entries)
+    files = {scoreboard.FILE: board.to_json()}
+    times = list(dict.fromkeys(entry["hours"] for entry in entries))
+    seeds = ", ".join(map(str, dict.fromkeys(entry["seed"] for entry in entries)))
+    for time in times:
+        suffix, part = f"-{time:.15g}h" if len(times) > 1 else "", board.at(time)
+        tables = [table for table in (part.summary(), *part.tables()) if table.rows]
+        files |= {f"{table.name}{suffix}.csv": csv_bytes([table.header, *table.rows]) for table in tables}
+        sections = [f"# The paper, side by side\n\n{time:g} h of observing; the mean over seeds {seeds}."]
+        sections += [f"## {table.title}\n\n{markdown(table)}" for table in tables]
+        files[f"tables{suffix}.md"] = ("\n\n".join(sections) + "\n").encode()
+    return files
+
+
+def _adopt_unlisted(folder: OutputFolder) -> list[Task]:
+    """Recognise output that has no checksums, by making its tables again from its records. Returns its tasks."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        entries = json.loads(folder.read(scoreboard.FILE) or b"")["entries"]
+        tasks = [Task(entry["case"], entry["method"], entry["seed"], entry["hours"]) for entry in entries]
+        records = [_stored(folder, task) for task in tasks]
+        if any(records):
+            folder.adopt(_tables([record or entry for record, entry in zip(records, entries, strict=True)]))
+            for task in tasks:
+                image = folder.read(task.figure_file) or b""
+                if b"Matplotlib version" in image and not folder.lists(task.figure_file):
+                    folder.adopt({task.figure_file: image})
+            return tasks
+    return []
+
+
+def _adopt_damaged(folder: OutputFolder, task: Task) -> None:
+    """Let a record that g21dash wrote be written again, if it is no longer JSON."""
+    data = folder.read(task.record_file) or b""
     try:
-        entry = json.loads(path.read_bytes())
-        return entry if entry.pop("version") == scoreboard.VERSION else None
-    except (OSError, ValueError, LookupError):
-        return None
+        json.loads(data)
+    except ValueError:
+        folder.adopt({task.record_file: data})
 
 
 def reproduce(
-    tasks: Sequence[Task], out: str | os.PathLike[str], figure: Figure, report: Report = silent
+    tasks: Sequence[Task],
+    out: str | os.PathLike[str],
+    figure: Figure,
+    report: Report = silent,
+    overwrite: bool = False,
 ) -> Scoreboard:
-    """Run the tasks that the folder `out` does not hold yet, under `joblib.parallel_config`, and write the tables.
+    """Run the tasks that a folder does not hold yet, under `joblib.parallel_config`, and write the tables.
 
-    `figure` makes the PNG file of a network under a title.
+    Parameters
+    ----------
+    tasks : sequence of Task
+    out : path
+        The folder.
+    figure : callable
+        Makes the PNG file of a network under a title.
+    report : callable
+        Is told of progress.
+    overwrite : bool
+        Whether to replace files that this function did not write, or that were edited since.
+
+    Raises
+    ------
+    ValueError
+        Before any task runs, if such a file is in the way.
     """
-    out = Path(out)
-    runs, figures = out / "runs", out / "figures"
-    for folder in (runs, figures):
-        paths.prepare_folder(folder)
-    entries = {task: entry for task in tasks if (entry := _stored(runs / f"{task.name}.json"))}
+    folder = OutputFolder(Path(out), overwrite)
+    entries = {task: entry for task in tasks if (entry := _stored(folder, task))}
+    # Tasks of one method take about as long as each other, so few workers wait for the end of a round.
+    waiting = sorted((task for task in tasks if task not in entries), key=lambda task: list(METHODS).index(task.method))
+    earlier = _adopt_unlisted(folder)
+    for task in waiting:
+        if task in earlier or folder.lists(task.record_file):
+            _adopt_damaged(folder, task)
+    tables = _tables([entries.get(task, asdict(task) | {"scores": {}}) for task in tasks])
+    folder.adopt(tables)
+    folder.check([*tables, *(name for task in waiting for name in task.files)])
+    for name in ("runs", "figures"):
+        paths.prepare_folder(folder.path / name)
+
     report("Running", len(entries), len(tasks))
-    waiting = [delayed(task.run)(figure) for task in tasks if task not in entries]
-    for task, scores, image in Parallel(return_as="generator_unordered", batch_size=1)(waiting):
-        entries[task] = asdict(task) | {"scores": scores}
-        if image:
-            paths.write_atomically(figures / f"{task.name}.png", image)
+    for task, scores, image in in_rounds([delayed(task.run)(figure) for task in waiting], per_worker=1):
+        entries[task] = asdict(task) | {"release": RELEASE, "scores": scores}
         record = json.dumps({"version": scoreboard.VERSION, **entries[task]}).encode()
-        paths.write_atomically(runs / f"{task.name}.json", record)
+        folder.write(({task.figure_file: image} if image else {}) | {task.record_file: record})
         report("Running", len(entries), len(tasks))
 
     board = Scoreboard([entries[task] for task in tasks])
-    paths.write_atomically(out / scoreboard.FILE, board.to_json())
-    times = list(dict.fromkeys(task.hours for task in tasks))
-    for time in times:
-        suffix, part = f"-{time:.15g}h" * (len(times) > 1), board.at(time)
-        tables = [table for table in (part.summary(), *part.tables()) if table.rows]
-        for table in tables:
-            paths.write_atomically(out / f"{table.name}{suffix}.csv", csv_bytes([table.header, *table.rows]))
-        seeds = ", ".join(map(str, dict.fromkeys(task.seed for task in tasks)))
-        sections = [f"# The paper, side by side\n\n{time:g} h of observing; the mean over seeds {seeds}."]
-        sections += [f"## {table.title}\n\n{markdown(table)}" for table in tables]
-        paths.write_atomically(out / f"tables{suffix}.md", ("\n\n".join(sections) + "\n").encode())
+    folder.write(_tables(board.entries))
     return board
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from g21dash import checks, paths
 from g21dash.checks import Array
 from g21dash.spectrum import export
+from g21dash.spectrum.arrays import read_npz
 from g21dash.spectrum.limits import MAX_BYTES, MAX_CHANNELS, at_most
 from g21dash.spectrum.options import ReadOptions
 from g21dash.spectrum.reader import Reading, read_table
@@ -102,6 +103,19 @@ class Spectrum:
         """The content of a ".csv" or ".npz" file that reads back equal."""
         writer = _WRITERS[checks.choice("file suffix", suffix.lower(), _WRITERS)]
         return writer({name: a for name in _ARRAYS.values() if (a := getattr(self, name)) is not None}, self.settings)
+
+    def is_whole_of(self, path: Path) -> bool:
+        """Whether a file holds what `write` would put there and nothing else, such as a remark or another column.
+
+        The release that wrote the file does not matter.
+        """
+
+        def content(data: bytes) -> bytes | dict[str, bytes]:
+            if path.suffix.lower() == ".csv":
+                return export.without_release(data)
+            return {name: array.tobytes() for name, array in read_npz(data).items() if name != export.RELEASE_KEY}
+
+        return content(path.read_bytes()) == content(self.to_bytes(path.suffix))
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write a .csv or .npz file. An existing file is replaced whole or not at all."""

@@ -1,4 +1,4 @@
-"""Our own files: a plain table, with a format version and the settings as JSON."""
+"""Our own files: a plain table, with a format version, the release and the settings as JSON."""
 
 import io
 import json
@@ -11,11 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from g21dash.checks import Array
+from g21dash.release import RELEASE
 from g21dash.spectrum.limits import MAX_SETTINGS, at_most
 from g21dash.spectrum.lines import Line, split
 
 VERSION = 1
 _VERSION_KEY = "g21dash_format"
+RELEASE_KEY = "g21dash_release"
+_RELEASE_FIELD = re.compile(rf", {RELEASE_KEY}: [\w.+!-]+(?=\n)".encode())
 _VERSION_LINE = re.compile(rf'"?{_VERSION_KEY}:\s*([^\s,;"]*)', re.IGNORECASE)
 _SETTINGS_LINE = re.compile(r'"?settings:', re.IGNORECASE)
 _JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
@@ -49,18 +52,26 @@ def to_csv(columns: dict[str, Array], settings: dict[str, Any]) -> bytes:
         # Without separators, quotes and operators, no part of a user's text can be a cell that holds a formula.
         return '"' + _UNSAFE.sub(lambda found: found[1] or f"\\u{ord(found[0][-1]):04x}", string[1]) + '"'
 
-    head = [f"# {_VERSION_KEY}: {VERSION}", f"# settings: {_JSON_STRING.sub(escape, to_json(settings))}"]
+    head = [
+        f"# {_VERSION_KEY}: {VERSION}, {RELEASE_KEY}: {RELEASE}",  # one line, as users' scripts skip exactly three
+        f"# settings: {_JSON_STRING.sub(escape, to_json(settings))}",
+    ]
     at_most(len(head[1]), MAX_SETTINGS, "characters of settings")
     rows = (",".join(map(repr, row)) for row in np.column_stack(list(columns.values())).tolist())
     return "\n".join([*head, ",".join(columns), *rows, ""]).encode("ascii")
 
 
 def to_npz(columns: dict[str, Array], settings: dict[str, Any]) -> bytes:
-    """One array for each column, with the version and settings as scalars."""
+    """One array for each column, with the version, release and settings as scalars."""
     stream = io.BytesIO()
-    content: dict[str, Any] = {**columns, _VERSION_KEY: VERSION, "settings": to_json(settings)}
+    content: dict[str, Any] = {**columns, _VERSION_KEY: VERSION, RELEASE_KEY: RELEASE, "settings": to_json(settings)}
     np.savez(stream, **content)
     return stream.getvalue()
+
+
+def without_release(csv: bytes) -> bytes:
+    """A CSV export less the number of the release that wrote it."""
+    return _RELEASE_FIELD.sub(b"", csv, count=1)
 
 
 def from_comments(comments: list[Line]) -> Stored:

@@ -1,4 +1,8 @@
+import json
+import os
 import shlex
+import subprocess
+import sys
 
 import joblib
 import numpy as np
@@ -8,6 +12,7 @@ from sklearn import metrics as sklearn_metrics
 from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, TrainingConfig, recover, train
 from g21dash.cli import main
 from g21dash.networks import dataset, metrics
+from tests.conftest import ROOT
 
 SMALL = ForwardModel.case("1d", channels=64)
 
@@ -32,11 +37,27 @@ def test_another_seed_gives_another_run():
     assert one.history[0, 0] != two.history[0, 0]
 
 
-def test_simulation_does_not_depend_on_the_worker_count():
+def test_the_users_keras_settings_do_not_matter(tmp_path):
+    (tmp_path / "keras.json").write_text(json.dumps({"backend": "torch", "floatx": "float64"}))
+    environment = os.environ | {"KERAS_HOME": str(tmp_path), "KERAS_BACKEND": "jax"}
+    options = ["--channels=64", "--spectra=600", "--layers=8", "--epochs=1", f"--out={tmp_path}"]
+    subprocess.run([sys.executable, "-m", "g21dash", "train", *options], cwd=ROOT, env=environment, check=True)
+    network = Network.load(tmp_path)
+    np.testing.assert_allclose(network.history, train(network.config).history, rtol=1e-4)
+
+
+def test_keras_already_loaded_with_another_backend_is_explained(monkeypatch):
+    monkeypatch.setattr("keras.config.backend", lambda: "jax")
+    with pytest.raises(ValueError, match="already loaded Keras with jax"):
+        train(TrainingConfig(SMALL, "paper"))
+
+
+@pytest.mark.parametrize("backend", ["threading", "multiprocessing"])
+def test_simulation_does_not_depend_on_the_workers(backend):
     model = ForwardModel.case("2d")
     unit = dataset.draw(model, 2500, np.random.default_rng(0))
     alone = dataset.simulate(model, unit, 1000, np.random.default_rng(1))
-    with joblib.parallel_config("threading", n_jobs=3):
+    with joblib.parallel_config(backend, n_jobs=3):
         np.testing.assert_array_equal(dataset.simulate(model, unit, 1000, np.random.default_rng(1)), alone)
 
 

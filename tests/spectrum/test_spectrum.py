@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
+from g21dash import __version__
 from g21dash.spectrum import Spectrum, preview
 
 SETTINGS = {"model": {"case": "1d"}, "values": {"a1": -2.4}, "label": 'a,=1+1;@b\t-c\n"d",\\ -e\r\u2028é'}
@@ -56,6 +57,11 @@ def test_paths(tmp_path):
         with pytest.raises(ValueError, match="Cannot read"):
             Spectrum.read(tmp_path / name)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["folder.csv", "sky.NPZ"]
+
+
+def test_exports_record_the_release():
+    assert SAMPLE.to_bytes(".csv").decode().startswith(f"# g21dash_format: 1, g21dash_release: {__version__}\n")
+    assert np.load(io.BytesIO(SAMPLE.to_bytes(".npz")))["g21dash_release"] == __version__
 
 
 def test_csv_is_a_plain_table_without_formulas():
