@@ -7,6 +7,8 @@ from argparse import ArgumentParser, Namespace
 from g21dash import checks
 from g21dash.cli import passwords
 
+_ICON = "/static/extensions/panel/images/favicon.ico"
+
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--port", default=5006, help="(default: %(default)s)")
@@ -36,11 +38,9 @@ def run(args: Namespace) -> None:
 
     own = [f"{host}:{port}" for host in ("localhost", "127.0.0.1")]  # Bokeh lists only the first
     login = {"auth_provider": Login(users.accepts, prefix), "cookie_secret": secrets.token_hex(32)} if users else {}
-    # Panel's redirects are relative, so they go astray from an address with a slash too few or too many.
-    redirects = [
-        (pattern, RedirectHandler, {"url": prefix + target, "permanent": False})
-        for pattern, target in {"/?": "/app", "/app/login": Login.login_url}.items()
-    ]
+    # Panel's addresses are relative, so they go astray under a prefix, or with a slash too few or too many.
+    targets = {"/?": "/app", "/app/login": Login.login_url, "/favicon.ico": _ICON}
+    redirects = [(path, RedirectHandler, {"url": prefix + to, "permanent": False}) for path, to in targets.items()]
     try:
         server = pn.serve(
             {"app": build},

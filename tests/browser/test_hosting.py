@@ -110,6 +110,7 @@ def test_a_link_survives_wrong_passwords_under_a_prefix(browser, server, visit):
     visitor.page.wait_for_url(re.compile(re.escape(server.url) + r"\?.*T_z0=12"))
     base = server.url.removesuffix("app")
     assert [url for url in requested if url.startswith("http") and not url.startswith(base)] == []
+    assert visitor.context.request.get(f"{base}favicon.ico").ok
     assert_only_for_those_signed_in(browser, server, visitor)
 
     visitor.page.goto(f"{base}logout")
