@@ -6,6 +6,7 @@ dependencies:
   - python>=3.11,<3.14
   - bokeh>=3.8
   - emcee>=3.1.6
+  - filelock>=3.16
   - holoviews>=1.21
   - joblib>=1.4
   - matplotlib-base>=3.9

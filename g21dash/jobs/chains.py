@@ -23,23 +23,39 @@ def job(recovery: Recovery) -> tuple[dict[str, Any], dict[str, bytes]]:
     return {"model": recovery.model.to_dict()}, files
 
 
+def _read(run: store.Run, name: str) -> bytes:
+    try:
+        return (run.folder / name).read_bytes()
+    except OSError:
+        raise ValueError("The chain's files are no longer on the server") from None
+
+
 def spectrum(run: store.Run) -> Spectrum:
-    return Spectrum.from_bytes((run.folder / store.SPECTRUM).read_bytes(), store.SPECTRUM)
+    """The copy of the spectrum that a chain was run on."""
+    return Spectrum.from_bytes(_read(run, store.SPECTRUM), store.SPECTRUM)
+
+
+def model(run: store.Run) -> ForwardModel:
+    """The model that a chain samples."""
+    return ForwardModel.from_dict(run.settings["model"])
 
 
 def problem(run: store.Run) -> tuple[Likelihood, Array, Array]:
     """The arguments of `mcmc.sample`."""
-    start = read_npz((run.folder / store.START).read_bytes())
-    model = ForwardModel.from_dict(run.settings["model"])
-    return Likelihood(model, spectrum(run).temperature_k, start["sigma_k"]), start["best"], start["guesses"]
+    start = read_npz(_read(run, store.START))
+    return Likelihood(model(run), spectrum(run).temperature_k, start["sigma_k"]), start["best"], start["guesses"]
 
 
 def belongs_to(run: store.Run, recovery: Recovery) -> bool:
-    """Whether a chain was run on this very spectrum, noise and model."""
-    theirs, ours = problem(run)[0], recovery.likelihood
+    """Whether a chain was run on this very spectrum, noise and model. A damaged or deleted one was not."""
+    try:
+        theirs, ours = problem(run)[0], recovery.likelihood
+    except (ValueError, LookupError, TypeError):
+        return False
     same_data = np.array_equal(theirs.data_k, ours.data_k) and np.array_equal(theirs.sigma_k, ours.sigma_k)
     return same_data and theirs.model.to_dict() == ours.model.to_dict()
 
 
 def result(run: store.Run) -> mcmc.Chain:
-    return mcmc.Chain.from_bytes((run.folder / store.CHAIN).read_bytes())
+    """A finished chain's draws."""
+    return mcmc.Chain.from_bytes(_read(run, store.CHAIN))

@@ -14,45 +14,29 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from filelock import BaseFileLock
+
 from g21dash import checks, paths
-from g21dash.jobs.store import FAILURE, Run
+from g21dash.jobs import status, store
+from g21dash.jobs.status import CANCELLED, Status
+from g21dash.jobs.store import Origin, Run
 
 MAX_QUEUED = 200
-CANCELLED = "Cancelled."
-INTERRUPTED = "The server stopped before this run finished. Start it again."
+_SHARE_SECONDS = 0.2
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
-
-
-@dataclass(frozen=True)
-class Status:
-    """Where a run stands. `state` is "queued", "running", "finished" or "failed".
-
-    `place` counts from 1 in the queue. `seconds_left` is for the current `stage`, once its pace is known.
-    """
-
-    state: str
-    message: str = ""
-    place: int = 0
-    stage: str = "Starting"
-    done: int = 0
-    total: int = 1
-    seconds_left: float | None = None
-    losses: tuple[tuple[float, float], ...] = ()
-
-    @property
-    def active(self) -> bool:
-        return self.state in ("queued", "running")
 
 
 @dataclass
 class _Job:
     run: Run
+    lock: BaseFileLock
     status: Status = field(default_factory=lambda: Status("running"))
+    published: Status | None = None
     process: "subprocess.Popen[str] | None" = None
     error: str = ""
     pace_from: tuple[float, int] | None = None
 
-    def hear(self, message: Mapping[str, Any]) -> None:
+    def update(self, message: Mapping[str, Any]) -> None:
         if "error" in message:
             self.error = message["error"]
             return
@@ -66,7 +50,10 @@ class _Job:
 
 
 class JobQueue:
-    """Runs jobs in at most `workers` processes. Safe to call from any thread."""
+    """Runs jobs in at most `workers` processes. Safe to call from any thread.
+
+    `status`, `cancel` and `delete` also take the runs of other servers on the same folder.
+    """
 
     def __init__(self, workers: int) -> None:
         self.workers = workers
@@ -74,39 +61,98 @@ class JobQueue:
         self._waiting: dict[str, _Job] = {}
         self._running: dict[str, _Job] = {}
         self._unwritten: dict[str, str] = {}  # failures that the disk would not take
+        self._sharing = False
 
-    def submit(self, kind: str, settings: dict[str, Any], files: Mapping[str, bytes] | None = None) -> Run:
+    def submit(
+        self,
+        kind: str,
+        settings: dict[str, Any],
+        files: Mapping[str, bytes] | None = None,
+        origin: Origin | None = None,
+    ) -> Run:
+        """Store a run and queue it. A full queue or a disk that refuses it is a ValueError."""
         with self._lock:
             if len(self._waiting) >= MAX_QUEUED:
                 raise ValueError(f"The queue is full, with {MAX_QUEUED} runs waiting: try again later.")
-            run = Run.create(kind, settings, files or {})
-            self._waiting[run.id] = _Job(run)
+            run = Run.create(kind, settings, files or {}, origin)
+            job = _Job(run, status.lock(run))
+            try:
+                job.lock.acquire()
+                status.publish(run, Status("queued", place=len(self._waiting) + 1))
+            except OSError as error:
+                job.lock.release()
+                run.delete()
+                raise ValueError(store.disk_message(error)) from None
+            self._waiting[run.id] = job
             self._start_next()
+            if not self._sharing:
+                self._sharing = True
+                threading.Thread(target=self._share, daemon=True).start()
         return run
 
     def status(self, run: Run) -> Status:
+        """Where a run stands now."""
         with self._lock:
             if run.id in self._running:
                 return self._running[run.id].status
             if run.id in self._waiting:
                 return Status("queued", place=list(self._waiting).index(run.id) + 1)
-        if run.finished:
-            return Status("finished")
-        return Status("failed", self._unwritten.get(run.id) or run.failure or INTERRUPTED)
+            if run.id in self._unwritten:
+                return status.unfinished(self._unwritten[run.id])
+        return status.read(run)
 
     def cancel(self, run: Run) -> None:
+        """Stop a run, or ask the server that has it to. A run that has ended stays as it is."""
         with self._lock:
-            if self._waiting.pop(run.id, None):
-                self._record_failure(run, CANCELLED)
+            if job := self._waiting.pop(run.id, None):
+                self._end(job, CANCELLED)
             elif (job := self._running.get(run.id)) and job.process:
                 job.error = CANCELLED
                 job.process.kill()
+            elif status.is_live(run):
+                try:
+                    (run.folder / store.CANCEL).touch()
+                except OSError as error:
+                    raise ValueError(f"The run cannot be cancelled: {error.strerror}") from None
 
-    def _record_failure(self, run: Run, message: str) -> None:
+    def delete(self, run: Run) -> None:
+        """Remove a run's folder. A run that is live on any server, or a disk that refuses, is a ValueError."""
+        if self.status(run).active:
+            raise ValueError("This run is still under way: cancel it first")
         try:
-            paths.write_atomically(run.folder / FAILURE, message.encode())
+            run.delete()
+        except OSError as error:
+            raise ValueError(f"The run is still on the server, which could not delete it: {error.strerror}") from None
+
+    def _share(self) -> None:
+        """While there are jobs, publish their progress to other servers and take their requests to cancel."""
+        while True:
+            with self._lock:
+                jobs = [*self._waiting.values(), *self._running.values()]
+                if not jobs:
+                    self._sharing = False
+                    return
+            for job in jobs:
+                with self._lock, contextlib.suppress(OSError):  # the next round tries again
+                    if not job.lock.is_locked:
+                        continue
+                    if (job.run.folder / store.CANCEL).exists():
+                        self.cancel(job.run)
+                    elif (now := self.status(job.run)) != job.published:
+                        status.publish(job.run, now)
+                        job.published = now
+            time.sleep(_SHARE_SECONDS)
+
+    def _end(self, job: _Job, failure: str = "") -> None:
+        """Record why a job has no result, if it has none, and only then let other servers see that it has ended."""
+        try:
+            if failure:
+                paths.write_atomically(job.run.folder / store.FAILURE, failure.encode())
         except OSError:
-            self._unwritten[run.id] = message
+            self._unwritten[job.run.id] = failure
+        with contextlib.suppress(OSError):
+            (job.run.folder / store.PROGRESS).unlink()
+        job.lock.release()
 
     def _start_next(self) -> None:
         while self._waiting and len(self._running) < self.workers:
@@ -116,7 +162,7 @@ class JobQueue:
                     [sys.executable, "-m", "g21dash.jobs.worker", str(job.run.folder)],
                     cwd=paths.PACKAGE.parent,  # lets a checkout that is not installed find the package
                     env=os.environ | _ONE_THREAD,
-                    stdin=subprocess.PIPE,
+                    stdin=subprocess.DEVNULL,
                     stdout=subprocess.PIPE,
                     stderr=subprocess.STDOUT,
                     text=True,
@@ -124,7 +170,7 @@ class JobQueue:
                     creationflags=getattr(subprocess, "IDLE_PRIORITY_CLASS", 0),
                 )
             except OSError as error:
-                self._record_failure(job.run, f"No worker could start ({error.strerror}). Try again later.")
+                self._end(job, f"No worker could start ({error.strerror}). Try again later.")
                 continue
             with contextlib.suppress(AttributeError, OSError):  # Windows has the flag above
                 os.setpriority(os.PRIO_PROCESS, job.process.pid, 19)
@@ -133,18 +179,17 @@ class JobQueue:
 
     def _follow(self, job: _Job, process: "subprocess.Popen[str]") -> None:
         log: deque[str] = deque(maxlen=40)
-        for line in process.stdout or ():
+        for line in filter(str.strip, process.stdout or ()):
             try:
-                job.hear(json.loads(line))
+                job.update(json.loads(line))
             except (ValueError, LookupError, TypeError):
                 log.append(line)
         code = process.wait()
         process.communicate()  # closes the pipes
         with self._lock:
-            if not job.run.finished:
-                if not job.error:
-                    logging.getLogger(__name__).error("A worker ended with code %s:\n%s", code, "".join(log))
-                self._record_failure(job.run, job.error or _death(code))
+            if not job.run.finished and not job.error:
+                logging.getLogger(__name__).error("A worker ended with code %s:\n%s", code, "".join(log))
+            self._end(job, "" if job.run.finished else job.error or _death(code))
             del self._running[job.run.id]
             self._start_next()
 

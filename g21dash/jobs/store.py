@@ -3,9 +3,9 @@
 import json
 import re
 import secrets
-import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,24 @@ VERSION = 1
 MAX_RUNS = 2000
 ID = re.compile(r"[0-9a-f]{24}")
 JOB, FAILURE, CHAIN, SPECTRUM, START = "job.json", "failure.txt", "chain.npz", "spectrum.npz", "start.npz"
+LOCK, PROGRESS, CANCEL = "live.lock", "progress.json", "cancel"
 _RESULTS = {"train": RECORD, "chain": CHAIN}
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What the page knew of a run when it started it. Each field is optional in `job.json`.
+
+    Attributes
+    ----------
+    number : counts the page's runs of one kind from 1; 0 if the run has none.
+    link : the page's settings, as a link's query.
+    file : the name of the user's file that the run was made for.
+    """
+
+    number: int = 0
+    link: str = ""
+    file: str = ""
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,7 @@ class Run:
     folder: Path
     kind: str
     settings: dict[str, Any]
+    origin: Origin = field(default_factory=Origin)
 
     @property
     def id(self) -> str:
@@ -41,21 +59,28 @@ class Run:
         return path.read_text("utf-8") if path.exists() else None
 
     def delete(self) -> None:
-        shutil.rmtree(self.folder, ignore_errors=True)
+        """Remove the folder. The job's file goes last, so that a run that is partly deleted can still be found."""
+        with suppress(FileNotFoundError):
+            for path in sorted(self.folder.iterdir(), key=lambda path: path.name == JOB):
+                path.unlink(missing_ok=True)
+            self.folder.rmdir()
 
     @classmethod
-    def create(cls, kind: str, settings: dict[str, Any], files: Mapping[str, bytes]) -> "Run":
-        run = cls(paths.runs() / secrets.token_hex(12), kind, settings)
+    def create(
+        cls, kind: str, settings: dict[str, Any], files: Mapping[str, bytes], origin: Origin | None = None
+    ) -> "Run":
+        run = cls(paths.runs() / secrets.token_hex(12), kind, settings, origin or Origin())
         try:
             paths.runs().mkdir(mode=0o700, parents=True, exist_ok=True)
             if sum(1 for _ in paths.runs().iterdir()) >= MAX_RUNS:
                 raise ValueError(f"The server holds its limit of {MAX_RUNS:,} runs: delete some, or ask its owner to.")
             run.folder.mkdir(mode=0o700)
-            job = json.dumps({"version": VERSION, "kind": kind, "settings": settings}).encode()
+            job = json.dumps({"version": VERSION, "kind": kind, "settings": settings, **asdict(run.origin)}).encode()
             for name, data in {**files, JOB: job}.items():
                 paths.write_atomically(run.folder / name, data)
         except OSError as error:
-            run.delete()
+            with suppress(OSError):
+                run.delete()
             raise ValueError(disk_message(error)) from None
         return run
 
@@ -70,7 +95,8 @@ class Run:
         try:
             job = json.loads((folder / JOB).read_bytes())
             if job["version"] == VERSION and job["kind"] in _RESULTS:
-                return cls(folder, job["kind"], job["settings"])
+                origin = Origin(int(job.get("number", 0)), str(job.get("link", "")), str(job.get("file", "")))
+                return cls(folder, job["kind"], job["settings"], origin)
         except (OSError, ValueError, LookupError, TypeError):
             raise ValueError(f"Run {folder.name[:6]} is not on this server: it was deleted or damaged") from None
         raise ValueError(f"Run {folder.name[:6]} was made by a newer g21dash: upgrade to open it")

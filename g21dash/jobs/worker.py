@@ -1,12 +1,15 @@
-"""Runs one job: `python -m g21dash.jobs.worker FOLDER`. It reports as JSON lines, and ends when its input closes."""
+"""Runs one job: `python -m g21dash.jobs.worker FOLDER`. It reports as JSON lines, and ends when nobody reads them."""
 
 import json
 import os
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+_HEARTBEAT_SECONDS = 0.1
 
 
 def _send(**message: Any) -> None:
@@ -18,8 +21,16 @@ def _report(stage: str, done: int, total: int, losses: Sequence[float] = ()) -> 
 
 
 def _exit_with_server() -> None:
-    os.read(sys.stdin.fileno(), 1)  # returns when the server closes the pipe or dies, even by SIGKILL
-    os._exit(1)
+    """Write empty lines until the pipe breaks, which it does when the server dies, even by SIGKILL.
+
+    Waiting on a piped input would do too, but on Windows a pending read of it hangs the loading of NumPy's libraries.
+    """
+    try:
+        while True:
+            os.write(sys.stdout.fileno(), b"\n")
+            time.sleep(_HEARTBEAT_SECONDS)
+    finally:
+        os._exit(1)
 
 
 def _work(folder: Path) -> None:

@@ -1,5 +1,7 @@
 import errno
 import os
+import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -7,8 +9,9 @@ import psutil
 import pytest
 
 from g21dash import ForwardModel, Network, TrainingConfig, paths
-from g21dash.jobs import queue, store
+from g21dash.jobs import queue, status, store
 from g21dash.jobs.queue import JobQueue
+from tests.conftest import ROOT
 
 MODEL = ForwardModel.case("1d", channels=64)
 QUICK = TrainingConfig(MODEL, spectra=600, layers=[8], epochs=2).to_dict()
@@ -50,7 +53,7 @@ def test_runs_wait_their_turn_and_all_end(jobs):
     assert jobs.status(quick).place == 1
     until(lambda: jobs.status(slow).losses and jobs.status(slow).seconds_left)
     jobs.cancel(slow)
-    assert [ended(jobs, run).message for run in (slow, cancelled)] == [queue.CANCELLED] * 2
+    assert [ended(jobs, run).state for run in (slow, cancelled)] == ["cancelled"] * 2
     assert ended(jobs, quick).state == "finished"
     assert len(Network.load(quick.folder).history) == 2
 
@@ -64,12 +67,65 @@ def test_a_killed_worker_is_reported_and_the_queue_goes_on(jobs):
     ended(jobs, following)
 
 
+def test_a_second_server_follows_and_cancels_live_runs_and_cannot_delete_them(jobs):
+    other = JobQueue(1)
+    running, waiting = jobs.submit("train", SLOW), jobs.submit("train", SLOW)
+    assert other.status(waiting) == status.Status("queued", place=1)
+    for run in (running, waiting):
+        with pytest.raises(ValueError, match="still under way"):
+            other.delete(run)
+    other.cancel(waiting)
+    assert ended(other, waiting).state == "cancelled"
+    assert len(until(lambda: other.status(running).losses)[0]) == 2
+    other.cancel(running)
+    assert ended(other, running).state == ended(jobs, running).state == "cancelled"
+    other.delete(running)
+    assert jobs.status(running).message == "It was deleted."
+    assert not running.folder.exists()
+
+
+def test_a_killed_servers_runs_have_stopped_and_its_worker_never_waited_on_its_input(jobs):
+    code = f"""
+import sys
+from g21dash.jobs.queue import JobQueue
+jobs = JobQueue(1)
+print(*(jobs.submit("train", {SLOW!r}).id for _ in range(2)), flush=True)
+sys.stdin.read()
+"""
+    with subprocess.Popen([sys.executable, "-c", code], cwd=ROOT, stdin=-1, stdout=-1, text=True) as server:
+        runs = [store.Run.find(run_id) for run_id in server.stdout.readline().split()]
+        assert [jobs.status(run).active for run in runs] == [True, True]
+        (worker,) = psutil.Process(server.pid).children()
+        assert Path(f"/proc/{worker.pid}/fd/0").readlink() == Path(os.devnull)
+        server.kill()
+    assert [jobs.status(run).message for run in runs] == [status.INTERRUPTED] * 2
+    until(lambda: not worker.is_running() or worker.status() == "zombie")
+    assert not runs[0].finished
+    jobs.delete(runs[0])
+    assert not runs[0].folder.exists()
+
+
+def test_a_run_that_cannot_be_deleted_can_still_be_found(jobs, monkeypatch):
+    run = store.Run.create("chain", {}, {store.SPECTRUM: b"private"}, store.Origin(3, "v=1", "sky.csv"))
+    unlink = Path.unlink
+
+    def refuse(path, **options):
+        if path.name == store.SPECTRUM:
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        unlink(path, **options)
+
+    monkeypatch.setattr(Path, "unlink", refuse)
+    with pytest.raises(ValueError, match="still on the server"):
+        jobs.delete(run)
+    assert store.Run.find(run.id) == run
+
+
 def test_a_diverging_run_says_what_to_try(jobs):
     config = TrainingConfig(MODEL, spectra=3000, layers=[64] * 8, activation="relu", epochs=5, learning_rate=100)
-    status = ended(jobs, jobs.submit("train", config.to_dict()))
-    assert status.state == "failed"
-    assert "diverged" in status.message
-    assert "learning rate well below 100" in status.message
+    outcome = ended(jobs, jobs.submit("train", config.to_dict()))
+    assert outcome.state == "failed"
+    assert "diverged" in outcome.message
+    assert "learning rate well below 100" in outcome.message
 
 
 def test_a_disk_that_fills_during_a_run(jobs):
