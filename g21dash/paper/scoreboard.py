@@ -51,6 +51,11 @@ class Scoreboard:
     def at(self, hours: float) -> "Scoreboard":
         return Scoreboard([entry for entry in self.entries if entry["hours"] == hours])
 
+    def r2(self, case: str, method: str) -> dict[str, float]:
+        """Each parameter's R² for a case and a method, as the mean over seeds."""
+        tables = [e["scores"]["r2"] for e in self.entries if (e["case"], e["method"]) == (case, method)]
+        return {name: float(np.mean([table[name] for table in tables])) for name in tables[0]}
+
     def _mean(self, case: str, method: str, metric: str, names: Iterable[str]) -> float | None:
         """The mean over seeds and over `names`."""
         found = [e["scores"].get(metric, {}) for e in self.entries if (e["case"], e["method"]) == (case, method)]
@@ -79,13 +84,13 @@ class Scoreboard:
             for case in self._cases(cases)
             for name, value in paper[case].items()
         ]
-        named = (METHODS[method] + f": {_METRICS[metric]}" * (len(metrics) > 1) for method, metric in ours)
+        named = [f"{METHODS[m]}: {_METRICS[metric]}" if len(metrics) > 1 else METHODS[m] for m, metric in ours]
         title = f"Table {number}: {_METRICS[metrics[0]].partition(',')[0]}"
         return Table(f"table-{number}", title, ["Case", "Parameter", "Published", *named], rows)
 
     def tables(self) -> list[Table]:
         """The paper's Tables 4 to 7 and 12."""
-        tanh, physical = ([case for case in CASES if case[0] == family] for family in "12")
+        tanh, physical = ([c for c in CASES if name in published.R2[c]] for name in ("J_ref", "f_star"))
         return [
             self._table(4, tanh, published.R2, "r2"),
             self._table(5, tanh, published.RMSE, "rmse_scaled", "rmse_relative"),

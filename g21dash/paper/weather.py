@@ -6,6 +6,7 @@ import numpy as np
 
 from g21dash.analysis import verdict
 from g21dash.inference import least_squares
+from g21dash.inference.estimate import Estimate
 from g21dash.inference.likelihood import Likelihood
 from g21dash.inference.progress import Report, silent
 from g21dash.networks.metrics import rms
@@ -14,6 +15,7 @@ from g21dash.parameters import Values, from_unit
 from g21dash.physics.varying import Weather
 
 PERCENTS = (0.5, 1.0, 2.0, 3.0, 5.0, 8.0, 15.0, 30.0)
+_PRIOR_SHARE = 0.85  # an interval wider than this share of the prior's own has learned next to nothing
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,8 @@ class Trial:
 
     Attributes
     ----------
+    recovered : the posterior's mean and central 68% interval.
+    prior_only : the parameters whose interval is about as wide as the prior's, so that their value measures nothing.
     signal_error_mk : RMS error of the mean rebuilt signal.
     seen : the doubts that the spectrum alone raises.
     known : the doubts that come from knowing the true values and the series.
@@ -29,7 +33,8 @@ class Trial:
 
     network: Network
     truth: dict[str, float]
-    recovered: dict[str, float]
+    recovered: dict[str, Estimate]
+    prior_only: list[str]
     signal_error_mk: float
     seen: list[str]
     known: list[str]
@@ -54,7 +59,7 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> 
     inputs, (unfamiliar,) = network.estimator.inputs(data[None])
     seen = [f"the spectrum is unfamiliar ({unfamiliar})"] if unfamiliar else []
     if not np.isfinite(inputs).all():
-        return Trial(network, truth, {}, np.nan, seen, known)
+        return Trial(network, truth, {}, [], np.nan, seen, known)
     posterior = network.estimator.posterior(inputs)
     point = posterior.mean()[0]
     if not seen:
@@ -62,7 +67,11 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> 
         seen = verdict.model_doubts(likelihood, least_squares.refine(likelihood, point, evaluations=30))
     draws = from_unit(model.parameters, posterior.sample(64, np.random.default_rng(seed))[0])
     error = model.evaluate(draws, signal_only=True).mean(axis=0) - model.evaluate(steady, signal_only=True)
-    return Trial(network, truth, from_unit(model.parameters, point), 1e3 * rms(error), seen, known)
+    low, high = posterior.quantile(0.16)[0], posterior.quantile(0.84)[0]
+    named = from_unit(model.parameters, np.array([point, low, high]))
+    recovered = {name: Estimate(*three.tolist()) for name, three in named.items()}
+    prior_only = [name for name, width in zip(named, high - low, strict=True) if width > _PRIOR_SHARE * 0.68]
+    return Trial(network, truth, recovered, prior_only, 1e3 * rms(error), seen, known)
 
 
 def sweep(network: Network, values: Values, seed: int = 0, report: Report = silent) -> list[Trial]:

@@ -53,7 +53,7 @@ def time_series(weather: Weather, name: str) -> Plot:
 
 
 def histogram(weather: Weather, name: str, trials: Mapping[str, Trial]) -> Plot:
-    """The values of a series, with its true mean and the means that trusted networks recover."""
+    """The values of a series, with its true mean and the means that trusted networks measure."""
     values = _series(weather, name)
     counts, edges = np.histogram(values, 30, (values.min() - 1e-6, values.max() + 1e-6) if np.ptp(values) else None)
     heights, top = np.repeat(counts, 2).astype(float), 1.15 * counts.max()
@@ -62,9 +62,10 @@ def histogram(weather: Weather, name: str, trials: Mapping[str, Trial]) -> Plot:
         vertical("True mean", "ink", values.mean(), top, "solid"),
     ]
     for i, (label, trial) in enumerate(trials.items()):
-        if not trial.doubts:
-            series.append(vertical(label, cycle(i), trial.recovered[name], top))
-    return Plot("histogram", f"Histogram of {name}", PARAMETERS[name].label, "Steps (count)", series)
+        if not trial.doubts and name not in trial.prior_only:
+            series.append(vertical(label, cycle(i), trial.recovered[name].value, top))
+    note = f"No trusted network measures {name}" if len(series) == 2 else ""
+    return Plot("histogram", f"Histogram of {name}", PARAMETERS[name].label, "Steps (count)", series, note=note)
 
 
 def averaging(model: ForwardModel, weather: Weather, values: Values, hours: float) -> Plot:
@@ -83,14 +84,18 @@ def averaging(model: ForwardModel, weather: Weather, values: Values, hours: floa
 
 
 def breakdown(sweeps: Mapping[str, list[Trial]]) -> Plot:
-    """The error of the rebuilt signal against the size of the fluctuations, for each network."""
-    series, flagged = [], []
+    """The error of the rebuilt signal against the size of the fluctuations. A dot marks each trial with a doubt."""
+    series, seen, known = [], [], []
     for i, (label, trials) in enumerate(sweeps.items()):
-        errors = [trial.signal_error_mk for trial in trials]
-        series.append(Series(label, cycle(i), errors))
-        flagged += [(percent, error) for percent, error, t in zip(PERCENTS, errors, trials, strict=True) if t.seen]
-    x, y = np.reshape(flagged, (-1, 2)).T
-    series.append(Series("Flagged from the spectrum alone", "ink", y, x, kind="points", width=4))
+        series.append(Series(label, cycle(i), [trial.signal_error_mk for trial in trials]))
+        for percent, trial in zip(PERCENTS, trials, strict=True):
+            if trial.seen:
+                seen.append((percent, trial.signal_error_mk))
+            elif trial.known:
+                known.append((percent, trial.signal_error_mk))
+    for label, colour, points in (("from the spectrum alone", "ink", seen), ("knowing the series", "sky", known)):
+        x, y = np.reshape(points, (-1, 2)).T
+        series.append(Series(f"Not trusted, {label}", colour, y, x, kind="points", width=4))
     return Plot(
         "breakdown",
         "Where a network stops working",

@@ -27,7 +27,7 @@ def predicted_against_true(network: Network) -> list[Plot]:
             bars = np.column_stack([low, high])
             series.insert(0, Series("68%", "Network", bars, truth[:, None], width=0.8, alpha=0.2, listed=False))
         label = labels.get(name, f"log10 {name}")
-        note = f"R² = {r2:.3f}" + " (co-varying draws)" * network.config.is_covarying
+        note = f"R² = {r2:.3f} (co-varying draws)" if network.config.is_covarying else f"R² = {r2:.3f}"
         plots.append(Plot("scatter", name, f"True {label}", "Predicted " + units.get(name, "value"), series, note=note))
     return plots
 
@@ -57,7 +57,7 @@ def losses(histories: Mapping[str, Any]) -> Plot:
         "Epoch (count)",
         "Loss (dimensionless)",
         series,
-        note="Solid: training. Dashed: validation." * (len(histories) > 1),
+        note="Solid: training. Dashed: validation." if len(histories) > 1 else "",
         log_x=max(map(len, tables.values())) > 200,
         log_y=log_y,
         y_limits=extent([values], log_y),

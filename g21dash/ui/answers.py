@@ -1,8 +1,8 @@
 """A recovery, an empirical fit or Appendix A as words, plots and files."""
 
 import json
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from g21dash.analysis.fit import EmpiricalFit
 from g21dash.analysis.recover import Recovery
@@ -14,10 +14,15 @@ from g21dash.spreadsheet import csv_bytes
 from g21dash.ui import markup
 from g21dash.ui.markup import Markup, number
 
+PENDING = markup.message("plain", "Pending.", "There is no verdict for these settings yet.")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, eq=False)
 class Shown:
-    """All that the Recover tab shows of one answer. `files` are {name: how to make it}."""
+    """All that the Recover tab shows of one answer.
+
+    `files` are {name: how to make it}, and `chains` the ids of the stored chains that were run on the same problem.
+    """
 
     verdict: Markup
     plots: list[Plot] = field(default_factory=list)
@@ -25,6 +30,24 @@ class Shown:
     corners: Mapping[str, Plot] = field(default_factory=dict)
     files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
     recovery: Recovery | None = None
+    chains: Sequence[str] = ()
+
+
+def refusal(error: ValueError) -> Shown:
+    """Why there is no answer."""
+    return Shown(markup.message("bad", "Nothing was recovered.", str(error)))
+
+
+def outdated_plot(plot: Plot) -> Plot:
+    """A plot whose title says, on the page and in its exports, that the settings have changed since."""
+    return replace(plot, title=f"{plot.title} (out of date)")
+
+
+def out_of_date(shown: Shown) -> Shown:
+    """An answer to earlier settings. It keeps its place on the page, so that nothing jumps."""
+    table = markup.tag("div", markup.tag("h3", "Out of date"), shown.table, css="soft") if shown.table else ""
+    corners = {name: outdated_plot(plot) for name, plot in shown.corners.items()}
+    return Shown(PENDING, [outdated_plot(plot) for plot in shown.plots], table, corners)
 
 
 def _verdict(result: Recovery | EmpiricalFit) -> Markup:
@@ -53,14 +76,19 @@ def _seconds(seconds: float) -> str:
 
 
 def of_recovery(recovery: Recovery) -> Shown:
+    """Each method's answer for a forward model."""
     model, answers, truth = recovery.model, recovery.answers, recovery.truth
-    header = ["", *["Truth"] * bool(truth), *(f"{method}, {_seconds(a.seconds)}" for method, a in answers.items())]
+    methods = [f"{method}, {_seconds(a.seconds)}" for method, a in answers.items()]
+    header = ["", "Truth", *methods] if truth else ["", *methods]
     rows = []
     for p in model.parameters:
         known = [recovery.parameters[p.name].rounded(truth[p.name])] if truth else []
         found = (str(a.parameters[p.name]) if a.usable else f"[{a.parameters[p.name]}]" for a in answers.values())
         rows.append([p.label, *(cell.replace("-", "−") for cell in (*known, *found))])
-    notes = [f"{method}: {a.note}" + " Its values are in brackets." * (not a.usable) for method, a in answers.items()]
+    notes = [
+        f"{method}: {a.note}" if a.usable else f"{method}: {a.note} Its values are in brackets."
+        for method, a in answers.items()
+    ]
     noise = markup.paragraph(f"Intervals hold 68%. {recovery.method} is the method to quote.", css="soft")
 
     def draws() -> bytes:
@@ -81,6 +109,7 @@ def of_recovery(recovery: Recovery) -> Shown:
 
 
 def of_fit(result: EmpiricalFit) -> Shown:
+    """An EDGES-style fit."""
     rows = [[name, str(found).replace("-", "−"), result.units[name]] for name, found in result.parameters.items()]
     figures = f"{result.channels:,} channels, fitted in {_seconds(result.seconds)}. Intervals are formal, and hold 68%."
     table = _guarded(result.trusted, ["", "Value", "Unit"], rows, markup.paragraph(figures, css="soft"))
@@ -88,6 +117,7 @@ def of_fit(result: EmpiricalFit) -> Shown:
 
 
 def of_appendix(case: str, seed: int) -> Shown:
+    """The four fits of the paper's Appendix A."""
     recovery, attempts = appendix.compare(case, seed)
     rows = [
         [

@@ -1,9 +1,8 @@
-from urllib.parse import parse_qs
-
 import numpy as np
 from playwright.sync_api import expect
 
 from g21dash import ForwardModel
+from g21dash.scene import Scene
 from g21dash.spectrum import MAX_BYTES
 
 
@@ -18,7 +17,7 @@ def test_the_sliders_spectrum_and_its_verdict(visit):
     visitor.plots(4)
     assert b'"trusted": true' in visitor.download(lambda: visitor.field("Save…").select_option("result.json"))
     visitor.press("Run MCMC")
-    visitor.press("Cancel the chain")
+    visitor.press("Cancel chain 1")
     visitor.sees("Cancelled.")
     visitor.type("TEC", 12)
     visitor.sees("Not trusted.")
@@ -50,14 +49,87 @@ def test_a_students_own_file(visit, server):
     visitor.sees("Network: Posterior mean", timeout=400)
     visitor.sees("Trusted.")
 
+
+def export(case, seed=0, **options):
+    return Scene(ForwardModel.case(case, **options), {}, 1000, seed).spectrum().to_bytes(".csv")
+
+
+def test_every_chain_stays_in_reach_and_a_reload_shows_no_older_file(visit, server):
+    before = set(server.runs.glob("*/spectrum.npz"))
+    visitor = visit("tab=Recover&source=file&priors=J_ref=fixed,J_z0=fixed,J_dz=fixed,X_z0=fixed,X_dz=fixed")
+    upload(visitor, "first.csv", export("1b", channels=32))
+    visitor.press("Run MCMC")
+    visitor.sees("MCMC: ")
+    upload(visitor, "second.csv", export("1b", seed=1, channels=48))
+    visitor.sees("Chain 1: case 1b, for first.csv. It has finished, but belongs to other settings")
+    visitor.page.wait_for_function("() => !location.search.includes('chain=')")
+    visitor.page.reload()
+    visitor.sees("belongs to other settings")
+    expect(visitor.page.get_by_text("channels from")).to_have_count(0)
+
+    upload(visitor, "second.csv", export("1b", seed=1, channels=48))
+    visitor.press("Run MCMC")
+    visitor.sees("MCMC: ")
+    visitor.field("chosen_chain").select_option(index=1)
+    visitor.press("Go back to chain 1")
+    visitor.sees("first.csv, as stored with Chain 1")
+    visitor.sees("for 32 channels")
+    visitor.sees("MCMC: ")
+    assert len(set(server.runs.glob("*/spectrum.npz")) - before) == 2
     link = visitor.page.url.partition("?")[2]
-    stored = server.runs / parse_qs(link)["chain"][0]
-    assert stored.exists()
-    visitor.press("Delete the chain")
-    expect(visitor.page.get_by_role("button", name="Delete the chain")).to_have_count(0)
-    assert not stored.exists()
+    visitor.press("Delete chain 1")
+    visitor.press("Delete chain 2")
+    expect(visitor.page.get_by_role("button", name="Delete chain")).to_have_count(0)
+    assert set(server.runs.glob("*/spectrum.npz")) == before
+    visitor.sees("for 32 channels")
+    visit(link).sees("This link's chain is not on the server")
+
+
+def test_a_chosen_network_is_used_only_with_its_own_settings(visit):
+    visitor = visit("tab=Recover&source=file")
+    upload(visitor, "sky.csv", export("1d"))
+    visitor.field("recover_with").select_option("1d-wide")
+    visitor.sees("TEC from 4 to 12")
+    changes = {
+        "It learned case 1d, and Case is 1c": lambda: visitor.field("case").select_option("1c"),
+        "It learned with Conserve brightness off": lambda: visitor.field("conserve").check(),
+        "It learned TEC=4:12, unlike Other priors": lambda: visitor.type("priors", "TEC=9:11"),
+    }
+    for reason, change in changes.items():
+        change()
+        visitor.sees(f"The network is not used. {reason}")
+        visitor.press("Use the network's settings")
+        visitor.sees("TEC from 4 to 12")
+    visitor.field("case").select_option("1b")
+    visitor.sees("The model is case 1b")
+    visitor.field("temperature_unit").select_option("K")
+    expect(visitor.field("temperature_unit")).not_to_contain_text("auto: K")
+    visitor.sees("The model is case 1b")
+    expect(visitor.field("case")).to_have_value("1b")
+
+
+def test_no_verdict_stays_while_a_slider_plays(visit):
+    visitor = visit("tab=Recover")
+    page = visitor.page
     visitor.sees("Trusted.")
-    visit(link).sees("Choose a file")
+    visitor.press("Play TEC")
+    visitor.sees("Pending.")
+    expect(page.get_by_text("Trusted.")).to_have_count(0)
+    for label in ("Run MCMC", "Save…"):
+        expect(page.get_by_role("button", name=label)).to_be_disabled()
+    visitor.sees("Rebuilt signal (out of date)")
+    visitor.press("Play TEC")
+    visitor.type("TEC", 10)
+    visitor.sees("The best model leaves only noise")
+    expect(page.get_by_text("out of date")).to_have_count(0)
+
+    visitor.tab("Ionosphere")
+    expect(page.get_by_role("cell", name="Trusted", exact=True)).to_have_count(3)
+    visitor.press("Play TEC")
+    expect(page.get_by_role("cell", name="Pending", exact=True)).to_have_count(3)
+    visitor.press("Play TEC")
+    visitor.type("TEC", 10)
+    expect(page.get_by_role("cell", name="Trusted", exact=True)).to_have_count(3)
 
 
 def test_edges(visit, edges_folder):

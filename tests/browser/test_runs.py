@@ -1,3 +1,4 @@
+import re
 import zipfile
 from io import BytesIO
 
@@ -18,7 +19,7 @@ def test_train_see_download_and_upload(visit, tmp_path):
     visitor = visit(SMALL)
     visitor.type("epochs", 0)
     visitor.press("Train")
-    visitor.sees("Correct epochs first")
+    visitor.sees("Correct Epochs first")
     visitor.type("epochs", 3)
     visitor.press("Train")
     visitor.sees("left.")
@@ -27,7 +28,10 @@ def test_train_see_download_and_upload(visit, tmp_path):
     visitor.plots(15)
     assert visitor.of_plots("plot.renderers.at(-2).data_source.get_length()")[:13] == [400] * 13
 
-    data = visitor.download(lambda: visitor.press("Download"))
+    with visitor.page.expect_download() as saved:
+        visitor.press("Download")
+    assert re.fullmatch(r"network-1d-run-1-[0-9a-f]{6}\.zip", saved.value.suggested_filename)
+    data = saved.value.path().read_bytes()
     assert "model.keras" in zipfile.ZipFile(BytesIO(data)).namelist()
     stranger = visit("tab=Results")
     expect(stranger.field("network")).not_to_contain_text("Run 1")
@@ -39,8 +43,51 @@ def test_train_see_download_and_upload(visit, tmp_path):
     expect(stranger.field("network")).to_contain_text("Uploaded: <b>mine.zip")
 
     visitor.tab("Train")
-    visitor.field("delete").select_option(index=1)
+    visitor.press("Delete run 1")
     visitor.sees("Press Train")
+
+
+def test_runs_keep_their_names_and_say_how_they_differ(visit, server):
+    visitor, asked = visit(LONG), []
+    visitor.page.on("dialog", lambda dialog: asked.append(dialog.message))
+    before = set(server.runs.iterdir())
+    visitor.page.get_by_role("button", name="Train", exact=True).dblclick()
+    visitor.sees("Run 1: 1d tuned, 64 channels.")
+    visitor.tab("Results")
+    visitor.sees("Run 1 has no network yet")
+    expect(visitor.page.get_by_role("button", name="Download")).to_be_disabled()
+    assert len(set(server.runs.iterdir()) - before) == 1
+
+    visitor.tab("Train")
+    visitor.type("hours", 10)
+    visitor.type("priors", "TEC=4:12")
+    visitor.press("Train")
+    visitor.sees("Run 2: 1d tuned, 10 h, 64 channels, TEC=4:12.")
+    visitor.press("Cancel run 1")
+    visitor.press("Cancel run 2")
+    expect(visitor.page.get_by_role("cell", name="Cancelled")).to_have_count(2)
+    visitor.field("chosen_train").select_option(label="Run 1: 1d tuned, 64 channels")
+    visitor.press("Delete run 1")
+    expect(visitor.page.get_by_role("cell", name="Run 1")).to_have_count(0)
+    assert asked == ["Delete Run 1 (1d tuned, 64 channels) and its network for good?"]
+    visitor.page.wait_for_function("() => new URLSearchParams(location.search).getAll('run').length === 1")
+    visitor.page.reload()
+    visitor.sees("Run 2: 1d tuned, 10 h")
+
+
+def test_the_papers_recipe_does_not_keep_quicks_sizes(visit):
+    visitor = visit("tab=Train&channels=64")
+    visitor.press("Quick")
+    visitor.press("Cancel run 1")
+    visitor.type("epochs", 30)
+    visitor.field("recipe").select_option("paper")
+    expect(visitor.field("spectra")).to_have_value("")
+    expect(visitor.field("layers")).to_have_value("")
+    expect(visitor.field("epochs")).to_have_value("30")
+    visitor.press("Train")
+    visitor.sees("Run 2: 1d paper (modified)")
+    visitor.sees("32-16 sigmoid")
+    visitor.sees("See the results")
 
 
 def test_a_reload_finds_the_run_and_sliders_stay_live(visit):
@@ -75,6 +122,8 @@ def test_a_killed_server_leaves_no_worker_and_loses_no_finished_run(browser, tmp
     with Server(tmp_path, port=server.port):
         visitor.open(query_of(visitor))
         visitor.sees("The server stopped before this run finished")
+        expect(visitor.page.get_by_role("button", name="See the results")).to_have_count(0)
+        visitor.field("chosen_train").select_option(index=1)
         visitor.press("See the results")
         visitor.sees("--epochs 3")
         (arrays,) = tmp_path.glob("*/arrays.npz")

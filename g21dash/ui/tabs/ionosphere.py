@@ -1,9 +1,11 @@
 """Ionosphere: the two layers, and what a changing ionosphere does to a network's answer."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
+from g21dash.inference.estimate import Estimate
 from g21dash.networks.network import WIDE_TEC, Network
 from g21dash.paper import published, weather
 from g21dash.paper.weather import Trial
@@ -12,6 +14,7 @@ from g21dash.physics.varying import Weather
 from g21dash.plots import ionosphere as plots
 from g21dash.plots.spec import Plot
 from g21dash.ui import markup
+from g21dash.ui.answers import outdated_plot
 from g21dash.ui.batch import give_way
 from g21dash.ui.controls import Controls, setting
 from g21dash.ui.layout import Grid, Text, stack
@@ -22,10 +25,23 @@ from g21dash.ui.visit import Visit
 
 _NETWORKS = {"Tanh, ±1%": "1d", "Physical, ±1%": "2d", "Tanh, 4 to 12 TECU": WIDE_TEC}
 _TITLES = {"1d": "Table 8: tanh signal", "2d": "Table 9: physical signal", WIDE_TEC: "Tanh signal, wide training"}
+_QUESTION = (*MODEL, "weather", "fluctuation")
+_PENDING = ("Pending", "–", "There is no verdict for these settings yet.")
 _CREDIT = "Two days of TEC above LOFAR from 25 April 2019, from the UQRG maps of UPC-IonSAT and the IGS."
 
 
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    """Each network's trial under one series, with the plots of that series and of its average."""
+
+    trials: dict[str, Trial]
+    series: list[Plot]
+    averaging: Plot
+
+
 class Ionosphere(Tab):
+    """Verdicts are shown only while the settings are those that they were worked out for."""
+
     def __init__(self, visit: Visit) -> None:
         super().__init__(visit)
         self._layers = Grid(visit, width=15, height=18, most=4)
@@ -33,7 +49,10 @@ class Ionosphere(Tab):
         self._series = Grid(visit, width=15, height=19.5, most=4, linked=False)
         self._errors = Grid(visit, width=24, height=23, linked=False)
         self._tables = [Text(card=True) for _ in _NETWORKS]
-        self._parts: dict[str, Plot] = {}
+        self._outcome: Outcome | ValueError | None = None
+        self._breakdown: Plot | ValueError | None = None
+        self._answered: dict[str, Any] = {}  # the settings of `_outcome`
+        self._swept: dict[str, Any] = {}  # the settings of `_breakdown`
         intro = Text(
             markup.tag("h2", "A changing ionosphere"),
             markup.paragraph(
@@ -62,54 +81,79 @@ class Ionosphere(Tab):
         if self.changed("controls", "weather"):
             size = setting("fluctuation", kind="slider", symbol="±", unit="%", log=True, range=[0.1, 50])
             self._controls.show([setting("weather"), size if state.weather == "uniform" else None])
-        if state.dragging:
-            return
-        frozen = State(**state.pick(*MODEL, "weather", "fluctuation"))
-        if self.changed("trials", *MODEL, "weather", "fluctuation"):
-            self.visit.background("trials", lambda: _trials(frozen), self._show_trials)
+        if not state.dragging and self.changed("trials", *_QUESTION):
+            asked = state.pick(*_QUESTION)
+            self.visit.background("trials", partial(_trials, State(**asked)), partial(self._receive_trials, asked))
+        self._show()
 
-    def _show_trials(self, result: Any) -> None:
-        if isinstance(result, ValueError):
-            self._verdicts.show(markup.message("bad", "No average can be made.", str(result)))
-            return
-        series, trials, averaging = result
-        rows = [
-            [label, "Not trusted", "–", f"{'; '.join(trial.doubts)}."]
-            if trial.doubts
-            else [label, "Trusted", f"{trial.signal_error_mk:.1f} mK", "It passes every check."]
-            for label, trial in trials.items()
-        ]
-        self._verdicts.show(
-            markup.paragraph(_CREDIT, css="soft") if self.state.weather == "measured" else "",
-            markup.table(["Network", "Verdict", "Signal error", "Why"], rows, css="words"),
-        )
-        names = ("TEC", "T_e")
-        histograms = [plots.histogram(series, name, trials) for name in names]
-        self._series.show([*(plots.time_series(series, name) for name in names), *histograms])
-        self._show_part("averaging", averaging)
-        values, seed = self.state.all_values, self.state.seed
-        if self.changed("sweep", *values, "seed"):  # the slowest part starts last
-            self.visit.background(
-                "sweep", partial(_sweeps, values, seed), partial(self._show_part, "breakdown"), slow=True
+    def _receive_trials(self, asked: dict[str, Any], outcome: Outcome | ValueError) -> None:
+        self._answered, self._outcome = asked, outcome
+        self._show()
+        values, seed = {name: asked[name] for name in self.state.all_values}, asked["seed"]
+        if self.changed("sweep", also=(values, seed)):  # the slowest part starts last
+            receive = partial(self._receive_sweeps, values | {"seed": seed})
+            self.visit.background("sweep", partial(_sweeps, values, seed), receive, slow=True)
+
+    def _receive_sweeps(self, asked: dict[str, Any], breakdown: Plot | ValueError) -> None:
+        self._swept, self._breakdown = asked, breakdown
+        self._show()
+
+    def _show(self) -> None:
+        outcome, breakdown = self._outcome, self._breakdown
+        pending = self._answered != self.state.pick(*_QUESTION)
+        sweep_pending = self._swept != self.state.pick(*self._swept)
+        if self.changed("verdicts", "weather", also=(outcome, pending)):
+            self._show_trials(outcome, pending)
+        if self.changed("errors", also=(outcome, pending, breakdown, sweep_pending)):
+            shown = []
+            if isinstance(outcome, Outcome):
+                shown.append(outdated_plot(outcome.averaging) if pending else outcome.averaging)
+            if isinstance(breakdown, Plot):
+                shown.append(outdated_plot(breakdown) if sweep_pending else breakdown)
+            self._errors.show(shown)
+
+    def _show_trials(self, outcome: Outcome | ValueError | None, pending: bool) -> None:
+        trials = outcome.trials if isinstance(outcome, Outcome) else {}
+        if isinstance(outcome, ValueError) and not pending:
+            self._verdicts.show(markup.message("bad", "No average can be made.", str(outcome)))
+        else:
+            rows = [[label, *(_PENDING if pending else _verdict(trials[label]))] for label in _NETWORKS]
+            self._verdicts.show(
+                markup.paragraph(_CREDIT, css="soft") if self.state.weather == "measured" else "",
+                markup.table(["Network", "Verdict", "Signal error", "Why"], rows, css="words"),
             )
+        series = outcome.series if isinstance(outcome, Outcome) else []
+        self._series.show([outdated_plot(plot) if pending else plot for plot in series])
         for text, (label, case) in zip(self._tables, _NETWORKS.items(), strict=True):
-            text.show(markup.tag("h3", _TITLES[case]), _table(trials[label], published.VARYING_PERCENT_ERROR.get(case)))
+            if label not in trials:
+                text.show()
+            elif pending and trials[label].doubts:
+                text.show(markup.tag("h3", _TITLES[case]), markup.message("plain", "Pending."))
+            else:
+                title = markup.tag("h3", f"{_TITLES[case]} (out of date)" if pending else _TITLES[case])
+                table = _table(trials[label], published.VARYING_PERCENT_ERROR.get(case))
+                text.show(markup.tag("div", title, table, css="soft" if pending else ""))
 
-    def _show_part(self, name: str, plot: Plot | ValueError) -> None:
-        if isinstance(plot, Plot):
-            self._parts[name] = plot
-            self._errors.show([plot for _, plot in sorted(self._parts.items())])
+
+def _verdict(trial: Trial) -> list[str]:
+    error = f"{trial.signal_error_mk:,.1f} mK" if trial.recovered else "–"
+    if trial.doubts:
+        return ["Not trusted", error, f"{'; '.join(trial.doubts)}."]
+    return ["Trusted", error, "It passes every check."]
 
 
-def _trials(state: State) -> tuple[Weather, dict[str, Trial], Plot]:
+def _trials(state: State) -> Outcome:
     if state.weather == "measured":
         series = Weather.measured(state.T_e)
     else:
         series = Weather.uniform(state.TEC, state.T_e, state.fluctuation, state.seed)
-    values = state.all_values
+    values, names = state.all_values, ("TEC", "T_e")
     trials = {label: weather.trial(Network.pretrained(n), series, values, state.seed) for label, n in _NETWORKS.items()}
-    model = Network.pretrained(f"{state.case[0]}d").model
-    return series, trials, plots.averaging(model, series, values, state.hours)
+    models = [trial.network.model for trial in trials.values()]
+    model = next((m for m in models if m.signal_parameters == state.model.signal_parameters), models[0])
+    figures = [plots.time_series(series, name) for name in names]
+    figures += [plots.histogram(series, name, trials) for name in names]
+    return Outcome(trials, figures, plots.averaging(model, series, values, state.hours))
 
 
 def _sweeps(values: Values, seed: int) -> Plot:
@@ -130,8 +174,18 @@ def _table(trial: Trial, paper: Mapping[str, float] | None) -> markup.Markup:
         return markup.message("warn", "Not trusted,", "so no values are given.")
     rows = []
     for p in trial.network.model.parameters:
-        true, found = (float(p.to_scale(values[p.name])) for values in (trial.truth, trial.recovered))
-        error = 100 * abs(found / true - 1) if true else None
-        rows.append([p.scale_label, number(true, ".5g"), number(found, ".5g"), number(error, ".3f")])
-        rows[-1] += [number(paper[p.name], ".3f")] if paper else []
-    return markup.table(["", "True", "Recovered", "Error (%)", *["Paper's (%)"] * bool(paper)], rows)
+        true = float(p.to_scale(trial.truth[p.name]))
+        found = Estimate(*p.to_scale(trial.recovered[p.name]).tolist())
+        error = number(100 * abs(found.value / true - 1) if true else None, ".3f")
+        row = [p.scale_label, *(text.replace("-", "−") for text in (found.rounded(true), str(found)))]
+        row.append("prior only" if p.name in trial.prior_only else error)
+        rows.append([*row, number(paper[p.name], ".3f")] if paper else row)
+    header = ["", "True", "Recovered (68% interval)", "Error (%)"]
+    table = markup.table([*header, "Paper's (%)"] if paper else header, rows)
+    if not trial.prior_only:
+        return table
+    words = (
+        f"The interval of {', '.join(trial.prior_only)} is about as wide as the prior's. "
+        "The value is then little more than the prior's centre, however near the truth that lies."
+    )
+    return markup.join(table, markup.paragraph(words, css="soft"))

@@ -1,12 +1,15 @@
 """Results: what a network recovers from unseen spectra, beside the paper's figures."""
 
+from functools import partial
+
 from g21dash.networks.files import MAX_ARCHIVE_BYTES
 from g21dash.networks.metrics import LEVELS
 from g21dash.networks.network import OVERCONFIDENT, Network
 from g21dash.paper import published
 from g21dash.paper.scoreboard import Scoreboard, Table
+from g21dash.parameters import HOURS
 from g21dash.plots import results as plots
-from g21dash.ui import markup
+from g21dash.ui import experiment, markup, networks, score_notes
 from g21dash.ui.controls import Controls, button, setting, upload
 from g21dash.ui.layout import Grid, Text, columns
 from g21dash.ui.markup import Markup, number
@@ -14,15 +17,7 @@ from g21dash.ui.state import NO_NETWORK, UPLOADED
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
-_LOW = 0.85
-_PRODUCTS = "The spectrum depends on f_star only through its products with the other three, so it fixes the products."
-_WHY_LOW = {
-    "J_ref": "Once Lyman-α coupling saturates more light changes nothing, and an earlier start mimics a stronger one.",
-    "T_e": "A change of 1% in the D layer's glow is smooth, and the foreground's four terms absorb it.",
-    "a3": "Its range is only ±1%, and the signal and the ionosphere can imitate so small a change.",
-    "f_star": _PRODUCTS,
-    "f_esc": "Only f_star × f_esc is measured, so f_esc inherits the uncertainty of f_star.",
-}
+_READING = markup.tag("h3", "Reading the scores")
 
 
 class Results(Tab):
@@ -43,29 +38,28 @@ class Results(Tab):
         ]
 
     def refresh(self) -> None:
-        choices, waiting = self.runs.choices(), ""
+        choices, waiting = networks.choices(self.visit), ""
         key = "" if self.state.network == NO_NETWORK else self.state.network
         try:
-            self._network = self.runs.network(key)
+            network = networks.load(self.visit, key)
         except ValueError as error:
-            key, self._network = "", self.runs.network("")
+            network = networks.load(self.visit, "")
             waiting = markup.message("warn", str(error), "Below is the pretrained network.")
-        self._key = key
         self._waiting.show(waiting)
-        if self.changed("controls", "network", also=choices):
+        if self.changed("controls", "network", also=(choices, bool(waiting))):
+            if key not in choices:
+                choices = choices | {key: "Not available"}
+            download = partial(networks.download, self.visit, key)
+            about = "A zip that Network.load and this page can read."
             self._controls.show(
                 [
-                    setting("network", choices, shown=self.state.network if self.state.network in choices else ""),
-                    button("Download", self._download, help="A zip that Network.load and this page can read."),
+                    setting("network", choices, shown=key),
+                    button("Download", download, disabled=bool(waiting), help=about),
                     upload("network file", "Upload a network", MAX_ARCHIVE_BYTES, self._upload),
                 ]
             )
-        if self.changed("network", also=self._network):
-            self._show(self._network)
-
-    def _download(self) -> None:
-        network, keras_file = self._network, self.runs.keras_file(self._key)
-        self.visit.download(f"network-{network.model.name}.zip", lambda: network.to_zip(keras_file))
+        if self.changed("network", also=network):
+            self._show(network)
 
     def _upload(self, data: bytes, name: str) -> None:
         self.runs.uploaded = name, Network.from_zip(data)
@@ -75,15 +69,23 @@ class Results(Tab):
         self._summary.show(_summary(network))
         self._scatters.show(plots.predicted_against_true(network))
         self._scores.show(_scores(network))
-        self._reasons.show(markup.tag("h3", "Reading the scores"), markup.bullets(_reasons(network)))
+        self._reasons.show(_READING, markup.progress(0, 1))
+        self.visit.background("score notes", partial(score_notes.notes, network), self._show_notes)
         calibration = [plots.calibration(network)] if network.config.is_tuned else []
         self._curves.show([plots.losses({"": network.history}), *calibration])
+
+    def _show_notes(self, notes: list[Markup | str] | ValueError) -> None:
+        if isinstance(notes, ValueError):
+            notes = [f"No forecast can be made for this network's spectra. {notes}"]
+        self._reasons.show(_READING, markup.bullets(notes))
 
 
 def _summary(network: Network) -> Markup:
     config, scores = network.config, network.scores
     headline = f"Signal R² {number(network.signal_mean(scores.r2), '.3f')}"
-    tested = f"on {scores.count:,} unseen noisy spectra of case {config.model.name} ({config.hours:,g} h)"
+    hours = [f"{config.hours:,g} h"] if config.hours == HOURS.fiducial and config.model.sigma_k is None else []
+    details = ", ".join(hours + experiment.departures(config))
+    tested = f"on {scores.count:,} unseen noisy spectra of case {config.model.name} ({details})"
     if config.is_covarying:
         fair = number(network.signal_mean(scores.independent_r2), ".3f")
         return markup.message(
@@ -100,7 +102,7 @@ def _summary(network: Network) -> Markup:
 
 def _scores(network: Network) -> Markup:
     scores, case = network.scores, network.model.name
-    label = " (co-varying)" * network.config.is_covarying
+    label = " (co-varying)" if network.config.is_covarying else ""
     held = {
         level: {n: 100 * shares[LEVELS.index(level)] for n, shares in scores.coverage.items()} for level in (0.68, 0.95)
     }
@@ -129,23 +131,6 @@ def _scores(network: Network) -> Markup:
     return markup.join(markup.table(["", *table], rows), made)
 
 
-def _reasons(network: Network) -> list[Markup | str]:
-    config, scores = network.config, network.scores
-    reasons: list[Markup | str] = ["R² is 1 for a perfect answer, and 0 for always guessing the prior's mean."]
-    if config.is_covarying:
-        return [*reasons, "Co-varying scores say nothing about a real sky, whose parameters do not move in step."]
-    if not config.is_tuned and config.model.has_foreground:
-        reasons.append(
-            "The paper's recipe is given raw spectra, in which the signal is a hundred-thousandth of the variance. "
-            "Low scores here are the recipe's limit; the tuned recipe removes the foreground first."
-        )
-    for name, why in _WHY_LOW.items():
-        # With no foreground the noise is negligible, and only an exact degeneracy hides a parameter.
-        if scores.r2.get(name, 1) < _LOW and (config.model.has_foreground or not config.model.is_tanh):
-            reasons.append(markup.join(markup.tag("b", f"{name} is low. "), why))
-    return [*reasons, "The paper's figures appear here only with co-varying draws: see the scoreboard below."]
-
-
 def _as_markup(table: Table) -> Markup:
     rows = ([cell if isinstance(cell, str) else number(cell, ".3f") for cell in row] for row in table.rows)
     return markup.table(table.header, rows)
@@ -158,9 +143,10 @@ def _scoreboard(board: Scoreboard) -> Markup:
         markup.paragraph(
             "Stored output of ",
             markup.tag("code", "g21dash reproduce"),
-            ". Under our reconstruction of the model, the published scores appear with co-varying draws and not with "
-            "independent ones. We do not have the authors' data, and cannot know how it was drawn. The forecast limit "
-            "is a local estimate; for the physical signal it ignores the prior's edges, and is too low.",
+            ". Under our reconstruction of the model, the paper's recipe gives the published scores with co-varying "
+            "draws and not with independent ones. We do not have the authors' data, and cannot know how it was drawn. "
+            "The forecast limit is a local estimate; for the physical signal it ignores the prior's edges, and is too "
+            "low.",
             css="soft",
         ),
         _as_markup(summary),

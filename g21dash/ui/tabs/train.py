@@ -1,5 +1,6 @@
 """Train: the settings of a run, its progress, and its losses beside those of earlier runs."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -7,11 +8,13 @@ from typing import Any
 from g21dash.networks.config import TrainingConfig, recipe_defaults
 from g21dash.networks.network import Network
 from g21dash.plots.results import losses
-from g21dash.ui import markup
-from g21dash.ui.controls import Controls, Field, button, heading, select, setting
+from g21dash.ui import experiment, markup, networks
+from g21dash.ui.controls import Controls, Field, button, heading, setting
 from g21dash.ui.layout import PADDED, Grid, Text, columns, stack
+from g21dash.ui.parsing import parse
+from g21dash.ui.run_list import RunList, describe, status_box
 from g21dash.ui.sidebar import band_fields
-from g21dash.ui.state import State
+from g21dash.ui.state import DEFAULTS, MODEL, State
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
@@ -27,9 +30,9 @@ _HINT = "An empty box takes the recipe's value, shown in grey. The default run t
 
 
 def config_of(state: State) -> TrainingConfig:
+    """The run that the form describes."""
     given: dict[str, Any] = {name: value or None for name, value in state.pick(*_SETTINGS).items()}
-    model = replace(state.model, **state.own_priors)
-    return TrainingConfig(model, hours=state.hours, seed=state.train_seed, **given)
+    return TrainingConfig(experiment.model_to_train(state), hours=state.hours, seed=state.train_seed, **given)
 
 
 class Train(Tab):
@@ -37,13 +40,17 @@ class Train(Tab):
         super().__init__(visit)
         self._form = Controls(self.state, look="form", hint=_HINT)
         self._status, self._actions, self._table = Text(), Controls(self.state), Text(card=True)
+        self._held, self._list = Text(), RunList(self.runs, "train", self._show_runs)
         self._grid = Grid(visit, height=24, linked=False, fill=True)
         right = stack(self._status, self._actions, self._grid.view, self._table)
-        self.view.objects = [columns(stack(self._form, **PADDED), right, widths="30em minmax(0, 1fr)", flex="1 0 auto")]
+        left = stack(self._form, self._held, **PADDED)
+        self.view.objects = [columns(left, right, widths="30em minmax(0, 1fr)", flex="1 0 auto")]
 
     def refresh(self) -> None:
         if self.changed("form", "case", "recipe"):
             self._form.show(self._fields())
+        if self.changed("held", *MODEL, "priors"):
+            self._show_held()
         if self.changed("runs", "case", "run", also=self.runs.statuses):
             self._show_runs()
 
@@ -55,7 +62,7 @@ class Train(Tab):
             *(button(name, partial(self._preset, name)) for name in PRESETS),
             heading("Network"),
             setting("case"),
-            setting("recipe"),
+            setting("recipe", action=self._choose_recipe),
             setting("draws"),
             setting("spectra", placeholder=str(usual["spectra"])),
             setting("layers", placeholder=", ".join(map(str, usual["layers"]))),
@@ -70,51 +77,66 @@ class Train(Tab):
             setting("priors", placeholder="TEC=4:12, TEC_rms=0:3"),
         ]
 
+    def _show_held(self) -> None:
+        try:
+            held = experiment.held_fixed(experiment.model_to_train(self.state), self.state)
+            self._held.show(markup.paragraph(held, css="soft") if held else "")
+        except ValueError as error:
+            self._held.show(markup.message("bad", "Other priors:", str(error)))
+
+    def _choose_recipe(self, recipe: str) -> None:
+        """Change the recipe. Sizes that Quick put in the form are the tuned recipe's, so they go."""
+        sizes = PRESETS["Quick"]
+        quick = [name for name in sizes if _compact(getattr(self.state, name)) == _compact(sizes[name])]
+        self.state.reset(*quick, recipe=parse("recipe", recipe))
+
     def _preset(self, name: str) -> None:
         self.state.reset(*_SETTINGS, **PRESETS[name])
         self._train()
 
     def _train(self) -> None:
-        if self._form.errors:
-            raise ValueError(f"Correct {', '.join(self._form.errors)} first")
+        labels = {field.spec["name"]: field.spec["label"] for field in self._fields() if field}
+        if wrong := [labels[name] for name in self._form.errors if name in labels and name in DEFAULTS]:
+            raise ValueError(f"Correct {', '.join(wrong)} first")
         self.state.assign(network=self.runs.train(config_of(self.state)))
 
     def _show_runs(self) -> None:
-        runs, labels = self.runs, self.runs.trainings
-        active = [run_id for run_id in labels if runs.statuses[run_id].active]
-        ended = {run_id: label for run_id, label in labels.items() if run_id not in active}
-        current = active or list(labels)[-1:]
+        runs, chosen = self.runs, self._list.chosen
         welcome = markup.message(
             "plain",
             "Press Train.",
             "Runs go on in the background while you use the other tabs, and this page's link finds them again.",
         )
-        self._status.show(*([runs.status_markup(run_id) for run_id in current] or [welcome]))
+        current = [i for i in runs.ids("train") if i == chosen or runs.statuses[i].active]
+        self._status.show(*([status_box(runs, run_id) for run_id in current] or [welcome]))
+        actions = []
+        if chosen and runs.statuses[chosen].state == "finished":
+            see = partial(self.state.assign, tab="Results", network=chosen)
+            actions.append(button("See the results", see, help=runs.label(chosen)))
+        self._actions.show(self._list.fields(actions))
 
-        fields = [button(f"Cancel {labels[i].partition(':')[0].lower()}", partial(runs.cancel, i)) for i in active]
-        if done := [run_id for run_id in ended if runs.statuses[run_id].state == "finished"]:
-            fields.append(button("See the results", partial(self.state.assign, tab="Results", network=done[-1])))
-        if ended:
-            options, ask = {"": "Delete a run…"} | ended, "Delete this run and its network for good?"
-            fields.append(select("delete", "", options, "", runs.delete, help="Delete a run", confirm=ask))
-        self._actions.show(fields)
-
-        histories, rows = {}, []
-        for run_id, label in labels.items():
-            config, status = runs.config(run_id), runs.statuses[run_id]
-            history, outcome = status.losses, status.state
-            if status.state == "finished":
-                history, outcome = self._outcome(run_id)
-            if len(history):
-                histories[label] = history
-            layers = "-".join(map(str, config.layers))
-            rows.append(
-                [label, f"{config.spectra:,}", layers, config.epochs, config.learning_rate, config.seed, outcome]
-            )
-        header = ["Run", "Spectra", "Layers", "Epochs", "Rate", "Seed", "Signal R² on unseen spectra"]
+        histories, recipes, rows = {}, set(), []
+        for run_id in runs.ids("train"):
+            history, outcome = self._outcome(run_id)
+            sizes: list[Any] = ["–"] * 5
+            with suppress(ValueError, LookupError, TypeError):  # its label says that it is damaged
+                config = runs.config(run_id)
+                layers = "-".join(map(str, config.layers))
+                sizes = [
+                    f"{config.spectra:,}",
+                    f"{layers} {config.activation}",
+                    config.epochs,
+                    config.learning_rate,
+                    config.seed,
+                ]
+                if len(history):
+                    histories[runs.label(run_id)] = history
+                    recipes.add(config.recipe)
+            rows.append([runs.title(run_id), runs.description(run_id), *sizes, outcome])
+        header = ["Run", "Of", "Spectra", "Layers", "Epochs", "Rate", "Seed", "Signal R² on unseen spectra"]
         self._table.show(markup.table(header, rows[::-1]) if rows else "")
         plot = losses(dict(list(histories.items())[-_OVERLAID:]) or {"": Network.pretrained(self.state.case).history})
-        if len({runs.config(run_id).recipe for run_id, label in labels.items() if label in histories}) > 1:
+        if len(recipes) > 1:
             plot = replace(plot, note=f"{plot.note} The two recipes' losses differ in kind: compare their R² below.")
         elif len(histories) == 1:
             plot = replace(plot, note=next(iter(histories)))
@@ -125,9 +147,19 @@ class Train(Tab):
         self._grid.show([plot])
 
     def _outcome(self, run_id: str) -> tuple[Any, str]:
+        """A run's losses so far, and its score or else its state, with the reason for a failure."""
+        status = self.runs.statuses[run_id]
+        if status.state == "failed":
+            return (), f"Failed. {describe(status)}"
+        if status.state != "finished":
+            return status.losses, status.state.capitalize()
         try:
-            network = self.runs.network(run_id)
+            network = networks.load(self.visit, run_id)
         except ValueError as error:
             return (), str(error)
         score = markup.number(network.signal_mean(network.scores.r2), ".3f")
-        return network.history, score + " (co-varying draws)" * network.config.is_covarying
+        return network.history, f"{score} (co-varying draws)" if network.config.is_covarying else score
+
+
+def _compact(value: Any) -> str:
+    return str(value).replace(" ", "")
