@@ -93,7 +93,7 @@ def breakdown(sweeps: Mapping[str, list[Trial]]) -> Plot:
                 seen.append((percent, trial.signal_error_mk))
             elif trial.known:
                 known.append((percent, trial.signal_error_mk))
-    for label, colour, points in (("from the spectrum alone", "ink", seen), ("knowing the series", "sky", known)):
+    for label, colour, points in (("from the spectrum alone", "ink", seen), ("knowing the series", "signal", known)):
         x, y = np.reshape(points, (-1, 2)).T
         series.append(Series(f"Not trusted, {label}", colour, y, x, kind="points", width=4))
     return Plot(

@@ -27,7 +27,7 @@ def predicted_against_true(network: Network) -> list[Plot]:
             bars = np.column_stack([low, high])
             series.insert(0, Series("68%", "Network", bars, truth[:, None], width=0.8, alpha=0.2, listed=False))
         label = labels.get(name, f"log10 {name}")
-        note = f"R² = {r2:.3f} (co-varying draws)" if network.config.is_covarying else f"R² = {r2:.3f}"
+        note = f"R² = {r2:z.3f} (co-varying draws)" if network.config.is_covarying else f"R² = {r2:z.3f}"
         plots.append(Plot("scatter", name, f"True {label}", "Predicted " + units.get(name, "value"), series, note=note))
     return plots
 

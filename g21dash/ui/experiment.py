@@ -46,20 +46,18 @@ def recorded_case(spectrum: Spectrum) -> dict[str, Any]:
 
 
 def held_fixed(model: ForwardModel, state: State) -> str:
-    """A sentence that gives every input that a model does not infer, with its value; empty if there is none."""
-    held = []
+    """Sentences that give every input that a model does not infer, with its value; empty if there is none."""
+    at_slider, elsewhere = [], []
     for p in model.inputs:
-        if not p.prior:
-            text = f"{p.name} = {markup.number(p.fiducial, '.6g')} {p.unit}".rstrip()
-            if p.name in state.all_values:
-                slider = state.all_values[p.name]
-                text += (
-                    " (as on its slider)"
-                    if slider == p.fiducial
-                    else f" (its slider is at {markup.number(slider, '.6g')})"
-                )
-            held.append(text)
-    return f"Held fixed: {', '.join(held)}." if held else ""
+        if p.prior:
+            continue
+        text, slider = f"{p.label} = {markup.number(p.fiducial, '.6g')}", state.all_values.get(p.name)
+        if slider == p.fiducial:
+            at_slider.append(text)
+        else:
+            elsewhere.append(text if slider is None else f"{text}, not its slider's {markup.number(slider, '.6g')}")
+    groups = {"Held at the slider's value": at_slider, "Held fixed": elsewhere}
+    return " ".join(f"{heading}: {'; '.join(held)}." for heading, held in groups.items() if held)
 
 
 def _prior(p: Parameter, form: str) -> str:

@@ -67,7 +67,7 @@ def _point(heading: str, text: str) -> Markup:
 
 
 def _two(value: float) -> str:
-    return number(value, ".2f")
+    return number(value, "z.2f")
 
 
 @lru_cache(16)

@@ -73,7 +73,7 @@ def test_every_failure_gives_its_reason_and_a_damaged_run_can_be_deleted():
         (run.folder / store.FAILURE).write_text(reason)
     page = open_link({"tab": ["Train"], "run": [run.id for run in runs]})
     view = page.tabs["Train"].view
-    assert re.findall(r"Failed\. [\w ]+\.", text_of(view)) == ["Failed. Out of memory.", "Failed. It diverged."]
+    assert re.findall(r"failed\. ([\w ]+)\.", text_of(view)) == ["Out of memory", "It diverged"]
     assert press(view, f"Delete run 1 ({runs[2].id[:6]})") is None
     assert not runs[2].folder.exists()
 
@@ -103,7 +103,9 @@ def test_the_server_refuses_an_answer_to_other_settings(label, runs_folder):
 def test_the_page_says_at_what_value_a_parameter_is_held(tab):
     page = open_link({"tab": [tab], "case": ["1b"], "priors": ["a3=fixed"], "a3": ["0.03"]})
     held = experiment.model_to_train(page.visit.state).fiducial["a3"]
-    assert f"Held fixed: a3 = {held:g} (" in text_of(page.tabs[tab].view)
+    assert f"a3 = {held:g}" in text_of(page.tabs[tab].view)
+    page.visit.state.assign(a3=0.02898)
+    assert "value: a3 = 0.02898." in text_of(page.tabs[tab].view)
 
 
 def test_a_network_of_another_case_can_be_tried_on_the_sliders():

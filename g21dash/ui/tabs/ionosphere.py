@@ -62,7 +62,7 @@ class Ionosphere(Tab):
             ),
         )
         tables = stack(
-            *self._tables, display="grid", grid_template_columns="repeat(auto-fit, minmax(min(30em, 100%), 1fr))"
+            *self._tables, display="grid", grid_template_columns="repeat(auto-fit, minmax(min(43em, 100%), 1fr))"
         )
         self.view.objects = [
             self._layers.view,

@@ -11,7 +11,7 @@ from g21dash.parameters import HOURS
 from g21dash.plots import results as plots
 from g21dash.ui import experiment, markup, networks, score_notes
 from g21dash.ui.controls import Controls, button, setting, upload
-from g21dash.ui.layout import Grid, Text, columns
+from g21dash.ui.layout import Grid, Text, stack
 from g21dash.ui.markup import Markup, number
 from g21dash.ui.state import NO_NETWORK, UPLOADED
 from g21dash.ui.tabs.base import Tab
@@ -32,7 +32,12 @@ class Results(Tab):
             self._waiting,
             self._summary,
             self._scatters.view,
-            columns(self._scores, self._reasons, widths="minmax(0, 5fr) minmax(0, 2fr)"),
+            stack(
+                stack(self._scores, flex="5 1 45em", width="auto"),
+                stack(self._reasons, flex="2 1 18em", width="auto"),
+                flex_direction="row",
+                flex_wrap="wrap",
+            ),
             self._curves.view,
             Text(_scoreboard(Scoreboard.bundled()), card=True),
         ]
@@ -107,7 +112,7 @@ def _scores(network: Network) -> Markup:
         level: {n: 100 * shares[LEVELS.index(level)] for n, shares in scores.coverage.items()} for level in (0.68, 0.95)
     }
     table = {
-        f"R²{label}": (scores.r2, ".3f"),
+        f"R²{label}": (scores.r2, "z.3f"),
         "R² on independent draws": (scores.independent_r2, ".3f"),
         "Paper's R²": (published.R2[case], ".3f"),
         f"RMSE, min-max{label}": (scores.rmse_scaled, ".3f"),

@@ -10,9 +10,9 @@ from g21dash.networks.network import Network
 from g21dash.plots.results import losses
 from g21dash.ui import experiment, markup, networks
 from g21dash.ui.controls import Controls, Field, button, heading, setting
-from g21dash.ui.layout import PADDED, Grid, Text, columns, stack
+from g21dash.ui.layout import PADDED, Grid, Text, stack
 from g21dash.ui.parsing import parse
-from g21dash.ui.run_list import RunList, describe, status_box
+from g21dash.ui.run_list import RunList, status_box
 from g21dash.ui.sidebar import band_fields
 from g21dash.ui.state import DEFAULTS, MODEL, State
 from g21dash.ui.tabs.base import Tab
@@ -42,9 +42,9 @@ class Train(Tab):
         self._status, self._actions, self._table = Text(), Controls(self.state), Text(card=True)
         self._held, self._list = Text(), RunList(self.runs, "train", self._show_runs)
         self._grid = Grid(visit, height=24, linked=False, fill=True)
-        right = stack(self._status, self._actions, self._grid.view, self._table)
-        left = stack(self._form, self._held, **PADDED)
-        self.view.objects = [columns(left, right, widths="30em minmax(0, 1fr)", flex="1 0 auto")]
+        right = stack(self._status, self._actions, self._grid.view, self._table, flex="999 1 30em", width="auto")
+        left = stack(self._form, self._held, flex="1 1 30em", width="auto", box_sizing="border-box", **PADDED)
+        self.view.objects = [stack(left, right, flex_direction="row", flex_wrap="wrap", flex="1 0 auto")]
 
     def refresh(self) -> None:
         if self.changed("form", "case", "recipe"):
@@ -133,8 +133,13 @@ class Train(Tab):
                     histories[runs.label(run_id)] = history
                     recipes.add(config.recipe)
             rows.append([runs.title(run_id), runs.description(run_id), *sizes, outcome])
-        header = ["Run", "Of", "Spectra", "Layers", "Epochs", "Rate", "Seed", "Signal R² on unseen spectra"]
-        self._table.show(markup.table(header, rows[::-1]) if rows else "")
+        header = ["Run", "Trained on", "Spectra", "Layers", "Epochs", "Rate", "Seed", "Signal R² on unseen spectra"]
+        failures = [
+            markup.paragraph(markup.tag("b", f"{runs.title(run_id)} failed."), " ", runs.statuses[run_id].message)
+            for run_id in reversed(runs.ids("train"))
+            if runs.statuses[run_id].state == "failed"
+        ]
+        self._table.show(markup.table(header, rows[::-1]) if rows else "", *failures)
         plot = losses(dict(list(histories.items())[-_OVERLAID:]) or {"": Network.pretrained(self.state.case).history})
         if len(recipes) > 1:
             plot = replace(plot, note=f"{plot.note} The two recipes' losses differ in kind: compare their R² below.")
@@ -147,10 +152,8 @@ class Train(Tab):
         self._grid.show([plot])
 
     def _outcome(self, run_id: str) -> tuple[Any, str]:
-        """A run's losses so far, and its score or else its state, with the reason for a failure."""
+        """A run's losses so far, and its score or else its state."""
         status = self.runs.statuses[run_id]
-        if status.state == "failed":
-            return (), f"Failed. {describe(status)}"
         if status.state != "finished":
             return status.losses, status.state.capitalize()
         try:
