@@ -36,6 +36,7 @@ class Runs(param.Parameterized):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state, self._poller = state, None
+        self.linked_chain = state.chain  # the one that the page was opened with
         self._known: dict[str, Run] = {}
         self._configs: dict[str, TrainingConfig] = {}
         self._descriptions: dict[str, str] = {}

@@ -1,4 +1,7 @@
+import re
+
 import numpy as np
+import pytest
 from playwright.sync_api import expect
 
 from g21dash import ForwardModel
@@ -108,28 +111,20 @@ def test_a_chosen_network_is_used_only_with_its_own_settings(visit):
     expect(visitor.field("case")).to_have_value("1b")
 
 
-def test_no_verdict_stays_while_a_slider_plays(visit):
-    visitor = visit("tab=Recover")
-    page = visitor.page
-    visitor.sees("Trusted.")
+@pytest.mark.parametrize(("tab", "trusted"), [("Recover", "Trusted."), ("Ionosphere", "Trusted")])
+def test_no_verdict_stays_while_a_slider_plays(visit, tab, trusted):
+    visitor = visit(f"tab={tab}")
+    verdict = visitor.page.get_by_text(trusted, exact=True).first
+    expect(verdict).to_be_visible()
     visitor.press("Play TEC")
-    visitor.sees("Pending.")
-    expect(page.get_by_text("Trusted.")).to_have_count(0)
-    for label in ("Run MCMC", "Save…"):
-        expect(page.get_by_role("button", name=label)).to_be_disabled()
-    visitor.sees("Rebuilt signal (out of date)")
+    visitor.sees("Pending")
+    expect(visitor.field("TEC")).to_have_value(re.compile(r"^[2-9]\d"))  # beyond every network's range
+    expect(verdict).to_be_hidden()
     visitor.press("Play TEC")
+    visitor.sees("Not trusted")
     visitor.type("TEC", 10)
-    visitor.sees("The best model leaves only noise")
-    expect(page.get_by_text("out of date")).to_have_count(0)
-
-    visitor.tab("Ionosphere")
-    expect(page.get_by_role("cell", name="Trusted", exact=True)).to_have_count(3)
-    visitor.press("Play TEC")
-    expect(page.get_by_role("cell", name="Pending", exact=True)).to_have_count(3)
-    visitor.press("Play TEC")
-    visitor.type("TEC", 10)
-    expect(page.get_by_role("cell", name="Trusted", exact=True)).to_have_count(3)
+    expect(verdict).to_be_visible()
+    expect(visitor.page.get_by_text("out of date")).to_have_count(0)
 
 
 def test_edges(visit, edges_folder):

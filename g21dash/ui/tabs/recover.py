@@ -51,8 +51,8 @@ class Recover(Tab):
             self._corner_choice,
             self._corner.view,
         ]
-        if self.state.source == "file" and self.state.chain in self.runs.ids("chain"):
-            run = self.runs[self.state.chain]
+        if self.state.source == "file" and self.runs.linked_chain in self.runs.ids("chain"):
+            run = self.runs[self.runs.linked_chain]
             if run.origin.file or not run.origin.link:  # a reload finds the spectrum of a file's chain again
                 with suppress(ValueError):  # another page with this link has deleted it
                     self._restore_spectrum(run)
