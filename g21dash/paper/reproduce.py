@@ -8,15 +8,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from joblib import delayed
 
 from g21dash import checks, paths
 from g21dash.inference.fisher import forecast_limit
 from g21dash.inference.progress import Report, silent
-from g21dash.networks import dataset
 from g21dash.networks.config import TrainingConfig
-from g21dash.networks.evaluation import evaluate
 from g21dash.networks.network import Network
 from g21dash.networks.training import train
 from g21dash.paper import scoreboard
@@ -27,9 +24,6 @@ from g21dash.parameters import HOURS, check_hours
 from g21dash.physics.forward import CASES, ForwardModel
 from g21dash.release import RELEASE
 from g21dash.spreadsheet import csv_bytes
-
-TEST_SPECTRA = 20_000
-_TEST_STREAM = 21  # keeps the test spectra apart from those of any training seed
 
 Figure = Callable[[Network, str], bytes]
 
@@ -63,9 +57,7 @@ class Task:
         if self.method == "limit":
             return self, {"r2": forecast_limit(model, self.hours, seed=self.seed)}, None
         if self.method == "pretrained":
-            stored, rng = Network.pretrained(self.case), np.random.default_rng([self.seed, _TEST_STREAM])
-            tested = evaluate(stored.estimator, dataset.draw(model, TEST_SPECTRA, rng), rng)
-            network = Network(stored.estimator, tested.scores, tested.examples, stored.history, stored.command)
+            network = Network.pretrained(self.case)
         else:
             recipe = {} if self.method == "tuned" else {"recipe": "paper", "draws": self.method}
             network = train(TrainingConfig(model, hours=self.hours, seed=self.seed, **recipe))
@@ -74,7 +66,7 @@ class Task:
 
 
 def plan(cases: Iterable[str], seeds: Iterable[int], hours: Iterable[float], tuned: bool) -> list[Task]:
-    """Every task, once. The pretrained networks are scored only at the hours that they learned."""
+    """Every task, once. The pretrained networks give their stored scores, so only at the hours that they learned."""
     tasks = (
         Task(checks.choice("case", case, CASES), method, checks.seed(seed), check_hours(time))
         for time in hours

@@ -10,6 +10,8 @@ from g21dash import ForwardModel, Network, TrainingConfig
 from g21dash.jobs import store
 from g21dash.networks.network import PRETRAINED
 from g21dash.paper import weather
+from g21dash.paper.scoreboard import Scoreboard
+from g21dash.physics.forward import CASES
 from g21dash.physics.varying import Weather
 from g21dash.plots.ionosphere import breakdown, histogram
 from g21dash.ui import experiment, networks, score_notes
@@ -125,6 +127,11 @@ def test_no_pretrained_network_is_said_to_fall_short(name):
     assert "falls short" not in text
     assert ("only with co-varying" in text) == (name not in ("1a", "1d-wide"))
     assert ("f_star is low" in text) == name.startswith("2")
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_scoreboard_gives_a_pretrained_networks_own_scores(case):
+    assert Scoreboard.bundled().r2(case, "pretrained") == Network.pretrained(case).scores.r2
 
 
 def test_a_short_training_is_blamed_before_the_physics(small_run):
