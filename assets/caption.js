@@ -27,7 +27,10 @@ export function render({model}) {
   }
   const note = () => find(".note").textContent = model.note
   model.on(["title", "about", "legend"], words)
+  const pending = () => root.ariaBusy = root.classList.toggle("pending", model.pending)
   model.on("note", note)
+  model.on("pending", pending)
+  pending()
   words()
   note()
   return root

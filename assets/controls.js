@@ -1,5 +1,6 @@
 // Native, keyboard-operable inputs for a list of fields. The server parses and checks everything that is sent.
 const CHUNK = 3 * 2 ** 19
+const SETTLE_MS = 400  // a slider that is still for this long has come to rest, even if it is held
 
 function h(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties)
@@ -21,7 +22,7 @@ export function render({model}) {
   const root = h("div", {className: `controls ${model.look}`})
   const warning = h("b"), help = h("span", {textContent: model.hint})
   const hint = h("div", {className: "hint", hidden: !model.hint}, warning, help)
-  let rows = new Map(), playing = null
+  let rows = new Map(), playing = null, settling = null
 
   // One message is in flight at a time. A newer slider value replaces a waiting one, so a drag builds no queue.
   const waiting = []
@@ -32,11 +33,18 @@ export function render({model}) {
   function send(message) {
     const last = waiting.at(-1)
     if (last?.dragging && last.name === message.name) waiting.pop()
+    clearTimeout(settling)
     waiting.push(message)
     flush()
   }
   function flush() {
     if (ready && !sent && waiting.length) model.send_msg(sent = waiting.shift())
+  }
+  function replied() {
+    if (sent?.dragging && !waiting.length) settling = setTimeout(() => send({name: ""}), SETTLE_MS)
+    sent = null
+    flush()
+    update()
   }
   const busy = (name) => sent?.name === name || waiting.some((message) => message.name === name)
 
@@ -46,7 +54,12 @@ export function render({model}) {
     input.oninput = () => edited = true
     const commit = () => { if (edited) send({name: field.name, value: input.value}); edited = false }
     input.onchange = commit
-    input.onkeyup = ({key}) => { if (key === "Enter") commit() }  // JupyterLab keeps Enter from causing a change event
+    input.onkeydown = ({key, repeat, isComposing}) => {  // JupyterLab keeps Enter from causing a change event
+      if (key !== "Enter" || repeat || isComposing) return
+      commit()
+      if (field.submits) send({name: field.submits})
+    }
+    input.onkeyup = ({key}) => { if (key === "Enter") commit() }
     return [input, (value) => { if (!edited) input.value = value === null ? "" : show(value) }]
   }
 
@@ -54,7 +67,12 @@ export function render({model}) {
     heading: (field) => [[field.label]],
     button(field) {
       const button = h("button", {textContent: field.label, disabled: !!field.disabled, className: field.primary ? "primary" : ""})
-      button.onclick = () => { if (!field.confirm || confirm(field.confirm)) send({name: field.name}) }
+      button.onkeydown = (event) => { if (event.repeat && event.key === "Enter") event.preventDefault() }
+      button.onclick = ({detail}) => {
+        // A double click's second half may also land on a button that has just taken the first one's place.
+        const isRepeat = detail > 1 || (waiting.at(-1) ?? sent)?.name === field.name
+        if ((field.repeats || !isRepeat) && (!field.confirm || confirm(field.confirm))) send({name: field.name})
+      }
       return [[button]]
     },
     toggle(field) {
@@ -70,11 +88,26 @@ export function render({model}) {
     select(field) {
       const options = field.options.map(([value, text]) => h("option", {value, textContent: text}))
       const select = h("select", {id: field.name, name: field.name, ariaLabel: field.label || field.help}, ...options)
-      select.onchange = () => {
+      const browsing = (on) => select.classList.toggle("browsing", on), isBrowsing = () => select.matches(".browsing")
+      const revert = () => { byKeys = false; browsing(false); select.value = field.shown }
+      const choose = () => {
+        byKeys = false
+        browsing(false)
+        if (field.acts && select.value === field.shown) return
         if (!field.confirm || confirm(field.confirm)) send({name: field.name, value: select.value})
-        else select.value = field.shown
+        else revert()
       }
-      return [[...field.label ? [label(field)] : [], select], (value) => select.value = field.shown ?? value]
+      // In a menu each entry does something, so keys only move through the entries until Enter or a click picks one.
+      let byKeys = false
+      select.onchange = () => byKeys ? browsing(true) : choose()
+      if (field.acts) {
+        select.onpointerdown = () => byKeys = false
+        select.onkeydown = (event) => { byKeys = true; if (event.key === "Enter" && isBrowsing()) event.preventDefault() }
+        select.onkeyup = ({key}) => { if (isBrowsing()) ({Enter: choose, Escape: revert})[key]?.() }
+        select.onclick = () => { if (isBrowsing() && byKeys) choose() }
+        select.onblur = revert
+      }
+      return [[...field.label ? [label(field)] : [], select], (value) => { if (!isBrowsing()) select.value = field.shown ?? value }]
     },
     text(field) {
       const [input, show] = typed(field)
@@ -127,37 +160,38 @@ export function render({model}) {
         showText(value)
         row.classList.toggle("outside", !!field.prior && (value < field.prior[0] || value > field.prior[1]))
       }
-      const move = (position, dragging) => {
+      const move = (position, dragging, more) => {
         show(round(position))
-        send({name: field.name, value: round(position), dragging})
+        send({name: field.name, value: round(position), dragging, ...more})
       }
       const snapped = (position) => step * Math.round(position / step)
-      range.oninput = () => { const position = snapped(range.value); playing?.(); move(position, true) }
+      range.oninput = () => { const position = snapped(range.value); playing?.stop(); move(position, true) }
       range.onchange = () => move(snapped(range.value), false)
       let held = false
       range.onkeydown = (event) => {
         const sign = {ArrowRight: 1, ArrowUp: 1, ArrowLeft: -1, ArrowDown: -1}[event.key]
         if (!sign) return
         event.preventDefault()
-        playing?.()
+        playing?.stop()
         move(Number(range.value) + sign * (event.shiftKey ? step / 10 : step), held = event.repeat)
       }
       range.onkeyup = () => { if (held) move(range.value, held = false) }
-      range.onpointerup = () => setTimeout(() => model.values.dragging && !busy(field.name) && range.onchange())
+      input.onfocus = () => { if (playing?.name === field.name) playing.stop() }
 
-      const play = h("button", {ariaLabel: `Play ${field.name}`, title: "Play", ariaPressed: false, hidden: !field.tour})
+      const play = h("button", {ariaLabel: `Play ${field.name}`, title: "Play", ariaPressed: false, hidden: !field.play_range})
       play.onclick = () => {
         const again = play.ariaPressed !== "true"
-        playing?.()
+        playing?.stop()
         if (!again) return
-        const [low, high] = field.tour.map(to), began = performance.now()
-        const phase = Math.acos(1 - 2 * Math.min(Math.max((range.value - low) / (high - low), 0), 1))
-        const timer = setInterval(() => {
-          const share = (1 - Math.cos(phase + (performance.now() - began) / 1300)) / 2
-          if (!sent && !document.hidden) move(snapped(low + share * (high - low)), true)
-        }, 50)
+        const [low, high] = field.play_range.map(to), resets = model.values.last_reset
+        const isReady = () => {
+          if (!row.offsetWidth) playing.stop()  // another case or tab has taken the slider away
+          return playing && !sent && !document.hidden
+        }
+        const step = (position, dragging) => move(snapped(position), dragging, {resets})
+        const end = glide({model, low, high, position: Number(range.value), isReady, move: step})
         play.ariaPressed = true
-        playing = () => { clearInterval(timer); playing = null; play.ariaPressed = false; move(range.value, false) }
+        playing = {name: field.name, resets, stop() { end(); playing = null; play.ariaPressed = false; send({name: ""}) }}
       }
       const name = label(field)
       name.append(h("span", {className: "symbol", innerHTML: field.symbol}))
@@ -183,11 +217,11 @@ export function render({model}) {
     for (const child of [...root.children]) if (!wanted.includes(child)) child.remove()
     wanted.forEach((row, i) => { if (root.children[i] !== row) root.insertBefore(row, root.children[i] ?? null) })
     if (focused && !focused.isConnected && focused.id) root.querySelector(`#${focused.id}`)?.focus()
-    if (!root.querySelector('.slider [aria-pressed="true"]')) playing?.()
     update()
   }
 
   function update() {
+    if (playing && playing.resets !== model.values.last_reset) playing.stop()
     const outside = []
     for (const {field, row, show, error} of rows.values()) {
       const problem = model.errors[field.name] ?? ""
@@ -195,7 +229,7 @@ export function render({model}) {
         error.textContent = problem
         row.querySelector('input[type="text"]')?.setAttribute("aria-invalid", !!problem)
       }
-      if (show && field.name in model.values && !busy(field.name) && !problem) show(model.values[field.name])
+      if (show && field.name in model.values && !busy(field.name) && !(problem && row.querySelector('input[type="text"]'))) show(model.values[field.name])
       if (row.classList.contains("outside")) outside.push(field.name)
     }
     const text = outside.length ? `Outside the training range: ${outside.join(", ")}` : ""
@@ -204,8 +238,8 @@ export function render({model}) {
 
   model.on("fields", build)
   model.on(["values", "errors"], update)
-  model.on("heard", () => setTimeout(() => { sent = null; flush(); update() }))
-  model.on("remove", () => playing?.())
+  model.on("replies", () => setTimeout(replied))
+  model.on("remove", () => playing?.stop())
   build()
   return root
 }

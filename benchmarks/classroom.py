@@ -43,7 +43,7 @@ class Student:
             HTTPRequest(address, connect_timeout=120, request_timeout=120), subprotocols=["bokeh", token]
         )
         self.socket.protocol.set_nodelay(True)  # as browsers do
-        self.heard, self.seen, self.waiting = asyncio.Event(), [], asyncio.get_running_loop().create_future()
+        self.replied, self.seen, self.waiting = asyncio.Event(), [], asyncio.get_running_loop().create_future()
         await self.socket.read_message()
         self.reader = asyncio.create_task(self._read())
         self._send("PULL-DOC-REQ", {})
@@ -56,8 +56,8 @@ class Student:
             if isinstance(frame, str):
                 if frame.startswith('{"doc"'):
                     self.waiting.set_result(frame)
-                if '"heard"' in frame and frame.startswith('{"events"'):
-                    self.heard.set()
+                if '"replies"' in frame and frame.startswith('{"events"'):
+                    self.replied.set()
                 self.seen += re.findall(r"number \d+ in the queue|Finished\.", frame)
 
     def _send(self, kind, content):
@@ -70,10 +70,10 @@ class Student:
 
     async def use(self, look, **message):
         """Milliseconds until the server's reply."""
-        self.heard.clear()
+        self.replied.clear()
         started = time.perf_counter()
         self._event("data_event", entries(model={"id": self.controls[look]}, data=entries(**message)))
-        await asyncio.wait_for(self.heard.wait(), 120)
+        await asyncio.wait_for(self.replied.wait(), 120)
         return 1e3 * (time.perf_counter() - started)
 
     async def slide(self, seconds):

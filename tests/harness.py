@@ -10,6 +10,7 @@ import tempfile
 import time
 import urllib.request
 from pathlib import Path
+from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import sync_playwright
 
@@ -93,7 +94,7 @@ class Visitor:
         self.server, self.faults = server, []
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]})
         self.page = page = self.context.new_page()
-        page.set_default_timeout(120_000)
+        page.set_default_timeout(25_000)
         own = (f"http://127.0.0.1:{server.port}/", "blob:", "data:")
         self.context.route(lambda url: not url.startswith(own), self._block)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
@@ -114,6 +115,37 @@ class Visitor:
         self.page.get_by_role("tab", name=name).click()
         self.page.locator(f'section[data-tab="{name}"]').wait_for()
 
+    @property
+    def query(self):
+        """The settings in the address, as {name: [values]}."""
+        return parse_qs(urlsplit(self.page.evaluate("location.href")).query)
+
+    def until(self, condition, timeout=20):
+        """Wait until `condition()` is true, and return its value."""
+        deadline = time.monotonic() + timeout
+        while not (value := condition()):
+            assert time.monotonic() < deadline, f"still not so at {self.page.url}"
+            self.page.wait_for_timeout(50)
+        return value
+
+    def slider(self, name):
+        return self.page.get_by_role("slider", name=name)
+
+    def zoom(self, index=0):
+        """Drag a box on a plot of the open tab."""
+        canvas, mouse = self.page.locator(".bk-Canvas:visible").nth(index), self.page.mouse
+        canvas.scroll_into_view_if_needed()
+        box = canvas.bounding_box()
+
+        def move(across, down):
+            mouse.move(box["x"] + across * box["width"], box["y"] + down * box["height"], steps=3)
+
+        move(0.35, 0.35)
+        self.page.locator('[title="Reset"]:visible').first.wait_for()  # the tools come with the pointer
+        mouse.down()
+        move(0.65, 0.65)
+        mouse.up()
+
     def field(self, name):
         return self.page.locator(f'[name="{name}"]:visible').last
 
@@ -124,7 +156,7 @@ class Visitor:
     def press(self, label):
         self.page.get_by_role("button", name=label, exact=True).click()
 
-    def sees(self, text, timeout=120):
+    def sees(self, text, timeout=25):
         found = self.page.get_by_text(text).locator("visible=true").first
         found.wait_for(timeout=1000 * timeout)
         return found

@@ -13,11 +13,11 @@ from g21dash.networks.metrics import rms
 from g21dash.parameters import from_unit
 from g21dash.physics import cosmology, foreground
 from g21dash.physics.forward import Components, ForwardModel
-from g21dash.plots.palette import cycle
 from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text
 from g21dash.scene import Scene
 
 _SPREAD_CURVES, _SPREAD_CHANNELS = 40, 160
+_FAINTEST_TROUGH_MK = 1  # a shallower dip cannot be seen
 
 
 @lru_cache(16)
@@ -59,7 +59,7 @@ class Panels:
     def _pinned(self, pick: Callable[[Scene], Array], needs: str = "") -> list[Series]:
         """A curve for each pin whose model has the property `needs`."""
         return [
-            Series(label, cycle(i), pick(pinned), pinned.model.freq_mhz, dash="dashed", width=1.5)
+            Series(label, f"pin{i}", pick(pinned), pinned.model.freq_mhz, dash="dashed", width=1.5)
             for i, (label, pinned) in enumerate(self.pins)
             if not needs or getattr(pinned.model, needs)
         ]
@@ -72,6 +72,8 @@ class Panels:
 
     def signal(self) -> Plot:
         trough = self.scene.trough
+        if trough and trough[1] > -_FAINTEST_TROUGH_MK:
+            trough = None
         where, depth = ([trough[0]], [trough[1]]) if trough else ([], [])
         note = "No trough in this band"
         if trough:
@@ -112,8 +114,9 @@ class Panels:
         if self.scene.model.has_refraction:
             series.append(Series("Antenna", "antenna", parts.antenna, width=1.5))
         peak = np.abs(parts.signal).argmax()
-        ratio = parts.foreground[peak] / max(abs(parts.signal[peak]), 1e-9)
-        note = f"Foreground: {float(f'{ratio:.2g}'):,.0f} × the peak signal"
+        note = "There is no signal in this band"
+        if (size := abs(parts.signal[peak])) > 1e-9:
+            note = f"Foreground: {float(f'{parts.foreground[peak] / size:.2g}'):,.15g} × the peak signal"
         positive = bool(min(parts.sky.min(), parts.antenna.min()) > 0)
         return self._through_ionosphere("sky", "Sky and antenna", "Temperature (K)", series, note=note, log_y=positive)
 

@@ -16,7 +16,7 @@ def over_signal(signal: Plot, mystery: Mystery, revealed: bool) -> Plot:
             Series("Truth", "ink", 1e3 * model.signal(**mystery.truth), model.freq_mhz, width=1.5),
             Series("Network", "Network", 1e3 * model.signal(**mystery.network_answer), model.freq_mhz, dash="dashed"),
         ]
-    return replace(signal, series=[*added, *signal.series])
+    return replace(signal, series=[*added, *signal.series], note=f"Your signal. {signal.note}")
 
 
 def mismatch(mystery: Mystery, values: Values) -> Plot:

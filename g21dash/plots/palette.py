@@ -4,6 +4,15 @@
 _BLUE, _ORANGE, _GREEN = ("#0072b2", "#5aaef0"), ("#d98e00", "#f0ab2e"), ("#009e73", "#2fc79b")
 _PINK, _SKY, _RED = ("#b8629a", "#e08fc0"), ("#4aa8dd", "#a5dcf7"), ("#d55e00", "#f57f3a")
 _OLIVE, _INK, _GREY = ("#9c9100", "#f0e442"), ("#1d2733", "#e8edf3"), ("#8a94a0", "#8592a1")
+# Hues that no curve of the model has: violet, brown, magenta, lime, crimson and forest green.
+_PINS = (
+    ("#7a35d6", "#b48cff"),
+    ("#7a4a1e", "#b98f68"),
+    ("#f000c0", "#ff3de0"),
+    ("#58c400", "#7df03c"),
+    ("#a3002f", "#ff4d6d"),
+    ("#1f5c2a", "#3d8f3d"),
+)
 PALETTE = {
     "signal": _BLUE,
     "sky": _ORANGE,
@@ -19,6 +28,7 @@ PALETTE = {
     "Least squares": _ORANGE,
     "MCMC": _PINK,
     **{f"cycle{i}": pair for i, pair in enumerate((_RED, _GREEN, _PINK, _ORANGE, _SKY, _OLIVE, _BLUE))},
+    **{f"pin{i}": pair for i, pair in enumerate(_PINS)},
 }
 RAMP = ("#5b3a9e", "#4660b0", "#2f83b0", "#22a39c", "#4cb96b", "#9cc53b", "#e0b420")  # ordered, seen on both themes
 DIVERGING = ("#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d", "#b2182b")

@@ -1,6 +1,7 @@
 """Plots as HoloViews objects, and from those as figures for print."""
 
 import io
+import textwrap
 import threading
 from collections.abc import Sequence
 from typing import Any
@@ -14,7 +15,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from g21dash.plots.palette import DIVERGING, colour
-from g21dash.plots.spec import Plot, Series
+from g21dash.plots.spec import NOT_VALID, Plot, Series
 
 _STYLE: Any = {
     "font.family": "serif",
@@ -25,6 +26,8 @@ _STYLE: Any = {
     "ytick.direction": "in",
     "axes.formatter.useoffset": False,
 }
+_SHADE = 0.25
+_NOTE_WIDTH, _LABEL_WIDTH = 60, 24  # characters
 _LOCK = threading.Lock()  # Matplotlib's settings and HoloViews' options are global
 
 
@@ -69,7 +72,12 @@ def _draw(plot: Plot, axes: Any) -> None:
             target = right if series.right else axes
             MPLRenderer.get_plot(_styled(plot, series), fig=axes.figure, axis=target, aspect=None)
     if right:
-        right.set(ylim=(0, 1.02), ylabel=plot.right_label, xlabel="", title="")
+        right.set(ylim=plot.right_limits, ylabel=plot.right_label, xlabel="", title="", aspect="auto")
+        right.yaxis.tick_right()  # HoloViews has moved them to the left
+        right.yaxis.set_label_position("right")
+        right.spines["right"].set_visible(True)
+        axes.set_zorder(right.get_zorder() + 1)
+        axes.patch.set_visible(False)
     axes.set(xscale="log" if plot.log_x else "linear", yscale="log" if plot.log_y else "linear")
     if not plot.log_x:
         axes.locator_params(axis="x", nbins=4)
@@ -83,18 +91,22 @@ def _draw(plot: Plot, axes: Any) -> None:
         top.set_ticks(list(plot.redshift_ticks()), list(plot.redshift_ticks().values()))
         top.set_xlabel("Redshift")
     if plot.is_shaded:
-        axes.axvspan(0, plot.invalid_below, color="0.88", zorder=0)
+        axes.axvspan(0, plot.invalid_below, color=colour("grey"), alpha=_SHADE, linewidth=0, zorder=-1)
     axes.set(xlim=plot.x_extent(), ylim=plot.y_extent(), xlabel=plot.x_label, ylabel=plot.y_label, aspect="auto")
-    axes.set_title(_literal(f"{plot.title}\n{plot.note}".strip()), fontsize=9)
+    for label in axes.texts:  # a zoom may leave some outside the frame
+        label.set(clip_on=True, in_layout=False)
+    axes.set_title(_literal("\n".join([plot.title, *textwrap.wrap(plot.typeset_note, _NOTE_WIDTH)])), fontsize=9)
     listed = [series for series in plot.series if series.listed]
+    if plot.is_shaded:
+        listed.append(Series(NOT_VALID, "grey", [], kind="band", alpha=_SHADE))
     if len(listed) > 1:
-        labels = [_literal(series.label) for series in listed]
+        labels = [_literal(textwrap.fill(series.label, _LABEL_WIDTH)) for series in listed]
         axes.legend(
             list(map(_swatch, listed)),
             labels,
             frameon=False,
             loc="upper left",
-            bbox_to_anchor=(1.02 + 0.14 * bool(right), 1),
+            bbox_to_anchor=(1.16 if right else 1.02, 1),
         )
 
 

@@ -22,9 +22,12 @@ def sweep(model: ForwardModel, values: Values, parameter: Parameter, quantity: s
     scale, label = (1e3, "Brightness (mK)") if quantity == "signal" else (1, "Excess (K)")
     family = scale * getattr(model.components(**{**values, parameter.name: steps}), quantity)
     family = np.broadcast_to(family, (len(steps), model.freq_mhz.size))
-    series = [Series(f"{step:.3g}", ink, curve) for step, ink, curve in zip(steps, RAMP, family, strict=True)]
+    names = [f"{float(f'{step:.3g}'):,.12g}" for step in steps]
+    series = [Series(name, ink, curve) for name, ink, curve in zip(names, RAMP, family, strict=True)]
     series.append(Series("Now", "ink", scale * getattr(model.components(**values), quantity), dash="dashed"))
-    note = f"{QUANTITIES[quantity]} as {parameter.label} varies" + ": no effect" * (not np.ptp(family, axis=0).any())
+    note = f"{QUANTITIES[quantity]} as {parameter.label} varies"
+    if not np.ptp(family, axis=0).any():
+        note += ": no effect"
     return Plot("sweep", f"Sweep of {parameter.name}", FREQUENCY, label, series, model.freq_mhz, note)
 
 

@@ -1,5 +1,6 @@
 """A plot as data, which can be drawn on the page, printed, or saved as a table."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +13,8 @@ from g21dash.physics import cosmology
 
 FREQUENCY = "Frequency (MHz)"
 _REDSHIFTS = (10, 20, 6, 30, 15, 8, 50, 12, 25, 40, 7, 9, 17, 13, 14, 11, 18, 16, 22, 35)  # in order of preference
+_FINER_REDSHIFTS = (np.arange(5, 61), np.arange(10, 121) / 2, np.arange(50, 601) / 10)  # for a narrow band or a zoom
+NOT_VALID = "Model not valid: rays reflect"
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,20 +69,28 @@ class Plot:
     y_ticks: dict[float, str] = field(default_factory=dict)
     redshift_axis: bool = False
     right_label: str = ""
+    right_limits: Range = (0.0, 1.02)
     invalid_below: float = 0.0
 
     @property
     def is_shaded(self) -> bool:
-        return self.invalid_below > self.x_extent()[0] > 0
+        return self.invalid_below > max(self.x_extent()[0], 0)
+
+    @property
+    def typeset_note(self) -> str:
+        """The note with true minus signs."""
+        return re.sub(r"(?<!\w)-(?=\d)", "−", self.note)
 
     def redshift_ticks(self) -> dict[float, str]:
         """{frequency: label} for round redshifts in the band, far enough apart to be read."""
         low, high = self.x_extent()
         ticks: dict[float, str] = {}
-        for z in _REDSHIFTS:
-            freq = float(cosmology.frequency(z))
-            if low <= freq <= high and all(abs(freq - other) > 0.1 * (high - low) for other in ticks):
-                ticks[freq] = str(z)
+        for redshifts in (np.array(_REDSHIFTS), *_FINER_REDSHIFTS):
+            for z, freq in zip(redshifts.tolist(), cosmology.frequency(redshifts).tolist(), strict=True):
+                if low <= freq <= high and all(abs(freq - other) > 0.1 * (high - low) for other in ticks):
+                    ticks[freq] = f"{z:g}"
+            if len(ticks) > 2:
+                break
         return ticks
 
     def x_of(self, series: Series) -> Array:

@@ -28,7 +28,7 @@ def plot_csv(plot: Plot) -> bytes:
         elif y.ndim > 1:
             columns += [(f"{name}, curve {i}", curve) for i, curve in enumerate(y.tolist(), 1)]
         else:
-            columns.append((name + ", low" * (series.kind == "band"), y.tolist()))
+            columns.append((f"{name}, low" if series.kind == "band" else name, y.tolist()))
         if series.extra is not None:
             title = f"{name}, high" if series.kind == "band" else series.label
             columns.append((title, np.asarray(series.extra).tolist()))

@@ -1,5 +1,7 @@
 """A Bokeh plot that follows a `Plot`. It is drawn once; after that only the columns that changed are sent."""
 
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from g21dash.plots.spec import Plot
 from g21dash.ui import marks
 from g21dash.ui.batch import restructuring
 
-_LOG_TICKS = asset("log-ticks.js")
+_LOG_TICKS, _REPORT_ZOOM = asset("log-ticks.js"), asset("zoom.js")
 _TOOLBAR = {
     "position": "absolute",
     "inset": "6px 0 auto auto",
@@ -23,12 +25,19 @@ _TOOLBAR = {
 }
 
 
-def set_range(axis: models.Range1d, limits: Range, force: bool = False) -> None:
-    """Move the range that Reset returns to, and the view with it unless the visitor has zoomed."""
-    if force or limits != (axis.reset_start, axis.reset_end):
-        if force or axis.reset_start is None or (axis.start, axis.end) == (axis.reset_start, axis.reset_end):
-            axis.update(start=limits[0], end=limits[1])
-        axis.update(reset_start=limits[0], reset_end=limits[1])
+class AxisRange:
+    """The limits of an axis: those that Reset returns to, and the zoom, if it has one."""
+
+    def __init__(self) -> None:
+        self.model = models.Range1d()
+        self.shown: Range | None = None
+
+    def show(self, home: Range, zoom: Range | None) -> None:
+        """Set the limits. A view that has not changed is left alone, since the visitor may be panning it."""
+        self.model.update(reset_start=home[0], reset_end=home[1])
+        if (view := zoom or home) != self.shown:
+            self.shown = view
+            self.model.update(start=view[0], end=view[1])
 
 
 def _steady(axis: models.Range1d, wanted: Range, log: bool) -> Range:
@@ -57,14 +66,20 @@ def shape(plot: Plot) -> tuple[Any, ...]:
 
 
 class Canvas:
-    """Built from Bokeh's bare models, which takes a third of the time of `figure`. `x_range` links several."""
+    """Built from Bokeh's bare models, which takes a third of the time of `figure`.
 
-    def __init__(self, plot: Plot, x_range: models.Range1d | None = None) -> None:
-        self.shape, self._linked = shape(plot), x_range is not None
+    `x_range` links several. `on_zoom` gets {side: limits} of all axes that are zoomed, after the visitor moves any.
+    """
+
+    def __init__(
+        self, plot: Plot, on_zoom: Callable[[dict[str, Range]], None], x_range: AxisRange | None = None
+    ) -> None:
+        self.shape, self._on_zoom = shape(plot), on_zoom
+        self._ranges = {"x": x_range or AxisRange(), "y": AxisRange()}
         self._hover: models.HoverTool | None = None
         self.figure = figure = models.Plot(
-            x_range=x_range or models.Range1d(),
-            y_range=models.Range1d(),
+            x_range=self._ranges["x"].model,
+            y_range=self._ranges["y"].model,
             x_scale=models.LogScale() if plot.log_x else models.LinearScale(),
             y_scale=models.LogScale() if plot.log_y else models.LinearScale(),
             title=None,
@@ -85,7 +100,8 @@ class Canvas:
         if plot.redshift_axis:
             figure.above = [models.LinearAxis(ticker=models.FixedTicker(), axis_label="Redshift")]
         if plot.right_label:
-            figure.extra_y_ranges = {"right": models.Range1d(0, 1.02)}
+            self._ranges["right"] = AxisRange()
+            figure.extra_y_ranges = {"right": self._ranges["right"].model}
             figure.extra_y_scales = {"right": models.LinearScale()}
             figure.right = [models.LinearAxis(y_range_name="right", axis_label=plot.right_label)]
         self._axes += [*figure.above, *figure.right]
@@ -108,10 +124,16 @@ class Canvas:
         zoom = models.BoxZoomTool()
         tools = [zoom, models.PanTool(), models.ResetTool(), self._hover]
         self.figure.toolbar.update(tools=tools, active_drag=zoom, logo=None, styles=_TOOLBAR)
+        self.figure.js_on_event(events.RangesUpdate, models.CustomJS(code=_REPORT_ZOOM))
+        self.figure.on_change("tags", self._zoomed)
         # Bokeh 3.10 fails to lay out a toolbar that is added to a drawn plot, so it floats over the plot.
         self.figure.update(elements=[self.figure.toolbar], stylesheets=[":host(:hover) { --tools: visible; }"])
 
-    def show(self, plot: Plot, dark: bool, large: bool) -> None:
+    def _zoomed(self, _name: str, _old: Any, tags: list[Any]) -> None:
+        self._on_zoom({side: (low, high) for side, low, high in tags[1:]})
+
+    def show(self, plot: Plot, dark: bool, large: bool, zoom: Mapping[str, Range]) -> Plot:
+        """Draw `plot`, with the axes named in `zoom` at those limits. Returns it with the limits on the screen."""
         labels = (plot.title, plot.x_label, plot.y_label, plot.x_ticks, plot.y_ticks)
         renamed = labels != self._labels
         tables, styles = marks.tables(plot), [dark, large, plot.x_label, plot.y_label, *(s.style for s in plot.series)]
@@ -127,21 +149,25 @@ class Canvas:
             self._relabel(plot)
         self._look, self._labels, self._styles = (dark, large), labels, styles
 
+        exact = renamed or plot.y_limits
+        y_home = plot.y_extent() if exact else _steady(self.figure.y_range, plot.y_extent(), plot.log_y)
+        homes = {"x": plot.x_extent(), "y": y_home, "right": plot.right_limits}
+        for side, axis in self._ranges.items():
+            axis.show(homes[side], zoom.get(side))
+        views = homes | dict(zoom)
+        plot = replace(plot, x_limits=views["x"], y_limits=views["y"], right_limits=views["right"])
         if (
             plot.redshift_axis
             and (ticks := plot.redshift_ticks()) != (top := self.figure.above[0]).major_label_overrides
         ):
             top.ticker.ticks, top.major_label_overrides = list(ticks), ticks
-        set_range(self.figure.x_range, plot.x_extent(), force=renamed and not self._linked)
-        exact = renamed or plot.y_limits
-        limits = plot.y_extent() if exact else _steady(self.figure.y_range, plot.y_extent(), plot.log_y)
-        set_range(self.figure.y_range, limits, force=renamed)
         if plot.is_shaded and not self._shade:
             restructuring()
             self._shade = models.BoxAnnotation(fill_color=colour("grey"), fill_alpha=0.25, line_color=None)
             self.figure.add_layout(self._shade)
         if self._shade:
             self._shade.update(visible=plot.is_shaded, right=plot.invalid_below)
+        return plot
 
     def _restyle(self, dark: bool, large: bool) -> None:
         _, grid, text = marks.PAPER[dark]

@@ -12,12 +12,12 @@ from typing import Any, ClassVar
 import param
 
 from g21dash import checks
-from g21dash.parameters import Parameter
+from g21dash.parameters import HOURS, Parameter
 from g21dash.paths import asset
 from g21dash.ui.batch import batch
 from g21dash.ui.offline import JSComponent
 from g21dash.ui.parsing import parse
-from g21dash.ui.state import DEFAULTS, State
+from g21dash.ui.state import BAND, DEFAULTS, State
 
 STYLE = asset("components.css")
 _STYLES = {"flex": "none", "width": "100%"}
@@ -29,6 +29,11 @@ class Field:
 
     spec: dict[str, Any]
     action: Callable[..., None] | None = None
+
+    @property
+    def called(self) -> str:
+        """What a message on the page calls the input."""
+        return self.spec.get("called") or self.spec["label"] or self.spec["name"]
 
 
 def setting(
@@ -42,6 +47,8 @@ def setting(
         kind = "chips" if isinstance(declared, param.ListSelector) else "select"
         pairs = options.items() if options is not None else ((value, text) for text, value in declared.names.items())
         spec["options"] = [list(pair) for pair in pairs]
+    if action and kind == "select":
+        spec["acts"] = True
     return Field({"kind": kind, "name": name, "label": declared.label, "help": declared.doc, **spec}, action)
 
 
@@ -56,7 +63,8 @@ def slider(parameter: Parameter) -> Field:
         log=p.log,
         range=list(p.slider),
         prior=list(prior),
-        tour=list(p.tour),
+        play_range=list(p.tour),
+        called=p.title if p is HOURS else f"{p.title} {p.name}",
         help=p.help + trained,
     )
 
@@ -66,15 +74,17 @@ def heading(label: str) -> Field:
 
 
 def button(label: str, action: Callable[[], None], **spec: Any) -> Field:
+    """A button. A double click presses it once, unless it has `repeats=True`."""
     return Field({"kind": "button", "name": label, "label": label, **spec}, action)
 
 
 def select(
     name: str, label: str, options: Mapping[str, str], shown: str, action: Callable[[str], None], **spec: Any
 ) -> Field:
-    """A choice that is not part of the state."""
+    """A choice that is not part of the state. Without a label it is a menu, whose arrow keys wait for Enter."""
     pairs = [list(pair) for pair in options.items()]
-    return Field({"kind": "select", "name": name, "label": label, "options": pairs, "shown": shown, **spec}, action)
+    own = {"kind": "select", "name": name, "label": label, "options": pairs, "shown": shown, "acts": not label}
+    return Field(own | spec, action)
 
 
 def menu(label: str, items: Mapping[str, Callable[[], None]]) -> Field:
@@ -95,23 +105,31 @@ class Controls(JSComponent):
     fields = param.List()
     values = param.Dict({})
     errors = param.Dict({})
-    heard = param.Integer(doc="Counts messages, so that the browser knows when to send the next.")
+    replies = param.Integer(doc="Counts messages, so that the browser knows when to send the next.")
     look = param.String(doc="A CSS class.")
     hint = param.String(doc="If set, a box under the inputs starts with this and explains the one pointed at.")
 
-    _esm = asset("controls.js")
+    _esm = asset("controls.js") + asset("play.js")
     _stylesheets: ClassVar = [STYLE]
 
     def __init__(self, state: State, fields: Iterable[Field | None] = (), **params: Any) -> None:
         super().__init__(margin=0, sizing_mode="stretch_width", styles=_STYLES, **params)
         self._state, self._received = state, bytearray()
         self._fields: dict[str, Field] = {}
+        self._refused: dict[str, Any] = {}  # what was typed into each box that has an error
+        self._is_handling = False
         self.show(fields)
-        state.param.watch(self._follow, [*DEFAULTS, "dragging"])
+        state.param.watch(self._follow, [*DEFAULTS, "working", "last_reset"])
+
+    @property
+    def refused(self) -> list[str]:
+        """The labels of the boxes that hold a refused value."""
+        return [self._fields[name].called for name in self.errors if name in DEFAULTS]
 
     def show(self, fields: Iterable[Field | None]) -> None:
         """Set the inputs, leaving out any None. Those that are unchanged keep their focus."""
         self._fields = {field.spec["name"]: field for field in fields if field}
+        self._clear(self.errors.keys() - self._fields.keys())
         self.param.update(fields=[field.spec for field in self._fields.values()], values=self._values())
 
     def _values(self) -> dict[str, Any]:
@@ -120,40 +138,67 @@ class Controls(JSComponent):
             for name, field in self._fields.items()
             if name in DEFAULTS or "shown" in field.spec
         }
-        has_slider = any(field.spec["kind"] == "slider" for field in self._fields.values())
-        return values | {"dragging": self._state.dragging} if has_slider else values
+        if any("play_range" in field.spec for field in self._fields.values()):
+            values |= {"working": self._state.working, "last_reset": self._state.last_reset[0]}
+        return values
 
     def _follow(self, *events: Any) -> None:
         changed = {event.name for event in events}
         if changed & self.values.keys():
             self.values = self._values()
-            self._clear(changed)
+        if "last_reset" in changed:
+            changed |= {*self._state.last_reset[1], *(self.errors.keys() - DEFAULTS.keys())}
+        if changed.intersection(BAND) and not self._is_handling:
+            changed |= {"fmin", "fmax"}  # each was refused beside the other's old value
+        self._clear(changed)
 
     def _clear(self, names: set[str]) -> None:
         if names & self.errors.keys():
             self.errors = {name: text for name, text in self.errors.items() if name not in names}
+            self._refused = {name: typed for name, typed in self._refused.items() if name not in names}
 
     def _handle_msg(self, message: dict[str, Any]) -> None:
+        field, resets = self._fields.get(message["name"]), self._state.last_reset[0]
         with batch(), param.parameterized.batch_call_watchers(self):
+            self._is_handling = True
             try:
-                if field := self._fields.get(message["name"]):
-                    self._clear({name for name in self.errors if name not in DEFAULTS} | {message["name"]})
+                if field and message.get("resets", resets) == resets:
+                    self._clear((self.errors.keys() - DEFAULTS.keys()) | {message["name"]})
                     self._apply(field, message)
+                else:  # the slider came to rest, or it was playing and a reset overtook its value
+                    self._state.dragging = False
             except ValueError as error:
                 self.errors = {**self.errors, message["name"]: str(error)}
             finally:
-                self.heard += 1
+                self._is_handling = False
+                self.replies += 1
 
     def _apply(self, field: Field, message: dict[str, Any]) -> None:
-        name, kind = field.spec["name"], field.spec["kind"]
+        kind = field.spec["kind"]
         if not field.action:
-            self._state.assign(**{name: parse(name, message["value"]), "dragging": bool(message.get("dragging"))})
-        elif kind == "file":
+            self._set(field, message["value"], bool(message.get("dragging")))
+            return
+        self._state.dragging = False
+        if kind == "file":
             self._receive(field.spec["limit"], field.action, message)
         elif kind == "button":
             field.action()
         else:
             field.action(str(message["value"]))
+
+    def _set(self, field: Field, typed: Any, dragging: bool) -> None:
+        """Apply a value. One edge of the band may make the other's refused value valid, so that is tried again."""
+        name = field.spec["name"]
+        self._refused[name] = typed
+        self._state.assign(**{name: parse(name, typed, field.called)}, dragging=dragging)
+        self._refused.pop(name, None)
+        if name in BAND:
+            for other, waiting in list(self._refused.items()):
+                try:
+                    self._state.assign(**{other: parse(other, waiting, self._fields[other].called)})
+                    self._clear({other})
+                except ValueError as error:
+                    self.errors = {**self.errors, other: str(error)}
 
     def _receive(self, limit: int, action: Callable[[bytes, str], None], message: dict[str, Any]) -> None:
         """Gather a file from its pieces. The limit holds for what arrives, whatever size the browser states."""

@@ -6,7 +6,8 @@ import panel as pn
 
 from g21dash import checks
 from g21dash.paths import asset
-from g21dash.ui import lessons, link
+from g21dash.ui import lessons
+from g21dash.ui.address import Address
 from g21dash.ui.controls import Controls, button, setting
 from g21dash.ui.layout import columns, stack
 from g21dash.ui.parsing import parse
@@ -29,10 +30,6 @@ class _Page(pn.Template):
         return "g21dash"  # Panel asks each time that a root is added, and its own answer describes every component
 
 
-def _look(state: State) -> dict[str, Any]:
-    return state.pick("tab", "theme", "projector", "source", "method")
-
-
 def build() -> pn.Template:
     """The page for the current request."""
     tune_server()
@@ -41,18 +38,13 @@ def build() -> pn.Template:
     dashboard = open_link({name: [value.decode(errors="replace") for value in values] for name, values in arguments})
     state, browser = dashboard.visit.state, dashboard.visit.browser
 
-    def publish(*_: Any) -> None:
-        if not state.dragging:
-            browser.param.update(look=_look(state), link=f"?{link.encode(state)}")
-
-    publish()
-    state.param.watch(publish, [*DEFAULTS, "dragging"])
+    address = Address(state, browser)
     header = [
         setting("tab", kind="tabs"),
         setting("lesson", {"": "Lessons"} | lessons.titles(), dashboard.banner.open_lesson, shown=""),
         setting("projector", kind="toggle", states=[False, True]),
         setting("theme", kind="toggle", states=["light", "dark"]),
-        button("Copy link", browser.copy_link, help="The link holds everything on this page but uploads."),
+        button("Copy link", address.copy, help="The link holds everything on this page but uploads."),
     ]
     roots = {
         "header": stack(
@@ -62,7 +54,7 @@ def build() -> pn.Template:
         "banner": dashboard.banner.view,
     }
     page = _Page(_PAGE, items=roots | dashboard.slots)
-    for name, value in {"page_css": _PAGE_CSS, "look": _look(state), "tabs": TABS}.items():
+    for name, value in {"page_css": _PAGE_CSS, "look": browser.look, "tabs": TABS}.items():
         page.add_variable(name, value)
     return page
 

@@ -1,4 +1,4 @@
-"""Mends a race in Panel 1.9, the last release for Python 3.11, that can keep a reply from being sent.
+"""Fixes a race in Panel 1.9, the last release for Python 3.11, that can keep a reply from being sent.
 
 Messages queue while the socket is busy. One that joins the queue just as it is emptied stays there until the page next
 changes, and a slider that waits for that reply never changes it.
@@ -17,6 +17,6 @@ async def _dispatch_all(doc: Any) -> None:
     await _dispatch(doc)
 
 
-def mend() -> None:
+def fix_message_queue() -> None:
     if hasattr(document, "_WRITE_MSGS"):
         document._dispatch_msgs = _dispatch_all

@@ -1,21 +1,20 @@
 """The pieces that tabs are made of: cards, grids of plots, and blocks of text."""
 
-import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, ClassVar
 
 import panel as pn
 import param
-from bokeh.models import Range1d
 
 from g21dash import checks
+from g21dash.parameters import Range
 from g21dash.paths import asset
 from g21dash.plots.palette import colour
-from g21dash.plots.spec import FREQUENCY, Plot
+from g21dash.plots.spec import FREQUENCY, NOT_VALID, Plot
 from g21dash.plots.tables import plot_csv
-from g21dash.ui import canvas, markup
-from g21dash.ui.batch import restructuring
+from g21dash.ui import canvas, markup, zoom
+from g21dash.ui.batch import batch, restructuring
 from g21dash.ui.controls import STYLE
 from g21dash.ui.offline import HTML, JSComponent, Row
 from g21dash.ui.visit import Visit
@@ -57,8 +56,10 @@ class Text(HTML):
         super().__init__(margin=0, sizing_mode="stretch_width", styles=styles, stylesheets=[STYLE], disable_math=True)
         self.show(*parts)
 
-    def show(self, *parts: Any) -> None:
-        self.param.update(object=str(markup.tag("div", *parts, css="prose")), visible=any(parts))
+    def show(self, *parts: Any, pending: bool = False) -> None:
+        """Replace the text. `pending` fades it, for an answer to older settings."""
+        css = "prose pending" if pending else "prose"
+        self.param.update(object=str(markup.tag("div", *parts, css=css)), visible=any(parts))
 
 
 class Caption(JSComponent):
@@ -66,16 +67,17 @@ class Caption(JSComponent):
     note = param.String()
     about = param.String()
     legend = param.List()
+    pending = param.Boolean()
 
     _esm = asset("caption.js")
     _stylesheets: ClassVar = [STYLE]
 
 
 class Card:
-    """One plot with its caption, explanation and exports."""
+    """One plot with its caption, explanation and exports. `on_screen` is its `plot` with the limits that are shown."""
 
-    def __init__(self, visit: Visit, frequency_range: Range1d | None) -> None:
-        self._visit, self._frequency_range = visit, frequency_range
+    def __init__(self, visit: Visit, tab: str, frequency_range: canvas.AxisRange | None) -> None:
+        self._visit, self._tab, self._frequency_range = visit, tab, frequency_range
         self._canvas: canvas.Canvas | None = None
         self._showing: Any = None
         self._caption = Caption(margin=0, sizing_mode="stretch_width", styles=_INHERIT | {"position": "static"})
@@ -88,35 +90,56 @@ class Card:
         styles = _INHERIT | _DOWN | CARD | {"min-height": "0", "position": "relative"}
         self.view = Row(self._caption, self._pane, margin=0, sizing_mode="stretch_both", styles=styles)
 
-    def show(self, plot: Plot) -> None:
+    def show(self, plot: Plot, pending: bool = False) -> None:
+        """Draw `plot`. `pending` veils it, for an answer to older settings."""
         state = self._visit.state
-        if (plot, state.theme, state.projector) == self._showing:
+        self._caption.pending = pending
+        if (plot, state.theme, state.projector, state.zoom) == self._showing:
             return
-        self.plot, self._showing = plot, (plot, state.theme, state.projector)
-        linked, dark = plot.x_label == FREQUENCY, state.theme == "dark"
+        self.plot, self._showing = plot, (plot, state.theme, state.projector, state.zoom)
+        linked, dark = bool(self._frequency_range) and plot.x_label == FREQUENCY, state.theme == "dark"
         if not self._canvas or (self._canvas.shape, self._linked) != (canvas.shape(plot), linked):
-            self._canvas = canvas.Canvas(plot, self._frequency_range if linked else None)
+            self._canvas = canvas.Canvas(plot, self._store_zoom, self._frequency_range if linked else None)
         self._linked: bool = linked
-        self._canvas.show(plot, dark, state.projector)
+        self.on_screen = self._canvas.show(plot, dark, state.projector, self._zoom())
         if self._pane.object is not self._canvas.view:
             self._pane.object = self._canvas.view
 
         legend = [[s.label, colour(s.colour, dark), s.kind, s.dash, s.alpha] for s in plot.series if s.listed]
         about = '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS[plot.key])
-        if plot.is_shaded:
-            legend.append(["Model not valid: rays reflect", colour("grey", dark), "band", "solid", 0.25])
+        if self.on_screen.is_shaded:
+            legend.append([NOT_VALID, colour("grey", dark), "band", "solid", 0.25])
             about += _REFLECTION
         words = {
             "title": plot.title,
-            "note": re.sub(r"(?<!\w)-(?=\d)", "−", plot.note),
+            "note": plot.typeset_note,
             "about": about,
             "legend": legend,
         }
         if changed := {name: value for name, value in words.items() if getattr(self._caption, name) != value}:
             self._caption.param.update(**changed)
 
+    @property
+    def pending(self) -> bool:
+        return self._caption.pending
+
+    def _zoom(self) -> dict[str, Range]:
+        """{side: limits} of the axes that the state has zoomed, where their scale can show those limits."""
+        stored, is_log = dict(map(zoom.parse, self._visit.state.zoom)), {"x": self.plot.log_x, "y": self.plot.log_y}
+        return {
+            side: stored[name]
+            for side, name in zoom.axis_names(self._tab, self.plot, self._linked).items()
+            if name in stored and (stored[name][0] > 0 or not is_log.get(side))
+        }
+
+    def _store_zoom(self, moved: dict[str, Range]) -> None:
+        state, names = self._visit.state, zoom.axis_names(self._tab, self.plot, self._linked)
+        with batch():
+            state.zoom = zoom.updated(state.zoom, {name: moved.get(side) for side, name in names.items()})
+
     def export(self, file_format: str) -> None:
-        plot = self.plot
+        """Save the plot: a figure as it is on the screen, or a table of all of its data."""
+        plot = self.on_screen
         checks.choice("format", file_format, ("csv", "pdf", "svg", "png"))
 
         def make() -> bytes:
@@ -126,7 +149,7 @@ class Card:
 
             return printing.figure([plot], file_format, size=(8, 7) if plot.x_ticks else (7, 4))
 
-        self._visit.download(f"{re.sub(r'[^A-Za-z0-9_]+', '-', plot.title).strip('-')}.{file_format}", make)
+        self._visit.download(f"{zoom.slug(plot.title)}.{file_format}", make)
 
 
 class Grid:
@@ -141,7 +164,8 @@ class Grid:
         linked: bool = True,
         fill: bool = False,
     ) -> None:
-        self._visit, self._frequency_range = visit, Range1d() if linked else None
+        self._visit, self._frequency_range = visit, canvas.AxisRange() if linked else None
+        self._tab = visit.state.tab  # a tab is built while it is the open one
         self.cards: list[Card] = []
         self._width, self._most = width, most
         self.view = stack(
@@ -154,11 +178,17 @@ class Grid:
     def plots(self) -> list[Plot]:
         return [card.plot for card in self.cards]
 
-    def show(self, plots: Sequence[Plot]) -> None:
-        self.cards += [Card(self._visit, self._frequency_range) for _ in plots[len(self.cards) :]]
+    def redraw(self) -> None:
+        """Catch up with the theme and the zoom."""
+        for card in self.cards:
+            card.show(card.plot, card.pending)
+
+    def show(self, plots: Sequence[Plot], pending: Collection[Plot] = ()) -> None:
+        """Draw `plots`, and veil those of them that are `pending`."""
+        self.cards += [Card(self._visit, self._tab, self._frequency_range) for _ in plots[len(self.cards) :]]
         del self.cards[len(plots) :]
         for card, plot in zip(self.cards, plots, strict=True):
-            card.show(plot)
+            card.show(plot, plot in pending)
         if len(self.view.objects) != len(self.cards) or self.view.visible != bool(plots):
             restructuring()
             across = 2 if (len(plots), self._most) == (4, 3) else self._most  # a square, not three and one

@@ -9,7 +9,8 @@ from g21dash.ui import link
 from g21dash.ui.state import DEFAULTS
 
 FOLDER = paths.ASSETS / "lessons"
-_PERSONAL = ("theme", "projector", "run", "chain")  # a step leaves these as they are
+_PERSONAL = ("theme", "projector", "run", "chain", "before")  # a step leaves these as they are
+REPLACED = tuple(name for name in DEFAULTS if name not in _PERSONAL)
 _LABELS = ("state", "look", "question", "answer")
 _LABEL = re.compile(rf"^[ \t*-]*({'|'.join(_LABELS)})[ \t*]*:\**", re.IGNORECASE | re.MULTILINE)
 
@@ -33,7 +34,7 @@ class Lesson:
         """The state that a step, counted from 1, puts the page in."""
         step = self.steps[checks.whole("step", number, 1, len(self.steps)) - 1]
         whole = DEFAULTS | step.settings | {"lesson": self.name, "step": number}
-        return {name: value for name, value in whole.items() if name not in _PERSONAL}
+        return {name: whole[name] for name in REPLACED}
 
 
 def _step(text: str) -> Step:

@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlencode
 
 from g21dash.jobs.store import Run
 from g21dash.scene import Scene
+from g21dash.ui import zoom
 from g21dash.ui.parsing import parse
 from g21dash.ui.settings.model import model_of
 from g21dash.ui.state import BAND, DEFAULTS, MODEL, State
@@ -16,9 +17,9 @@ MAX_LABEL = 40
 _PLUMBING = ("bokeh-", "_")  # keys that Bokeh and browsers add to an address
 
 
-def encode(state: State, names: Iterable[str] = DEFAULTS) -> str:
-    """The settings that differ from their defaults. Numbers keep every digit."""
-    changed = {name: value for name in names if (value := getattr(state, name)) != DEFAULTS[name]}
+def encode(state: State, names: Iterable[str] = DEFAULTS, **replaced: Any) -> str:
+    """The settings that differ from their defaults, with any `replaced`. Numbers keep every digit."""
+    changed = {name: value for name, value in (state.pick(*names) | replaced).items() if value != DEFAULTS[name]}
     return urlencode({"v": VERSION, **changed}, doseq=True)
 
 
@@ -57,6 +58,8 @@ def _usable(name: str, item: str, problems: list[str]) -> bool:
     try:
         if name == "pin":
             unpin(item)
+        elif name == "zoom":
+            zoom.parse(item)
         elif name == "run":
             Run.find(item)
         else:

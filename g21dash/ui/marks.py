@@ -82,7 +82,10 @@ def hover(plot: Plot, renderers: list[models.GlyphRenderer]) -> dict[str, Any]:
     if lines:
         named = [(plot.series[i], i) for i in shared]
         unit = "".join(re.findall(r" \(.*\)$", plot.y_label))
-        rows = [(s.label + unit * (not s.right), f"@{'e' if s.kind == 'band' else 'y'}{i}{{%.6g}}") for s, i in named]
+        rows = [
+            (s.label if s.right else s.label + unit, f"@{'e' if s.kind == 'band' else 'y'}{i}{{%.6g}}")
+            for s, i in named
+        ]
         hovered, mode = lines[-1:], "vline"
     elif marks and plot.series[marks[0]].kind == "cells":
         rows, hovered, mode = [(plot.series[marks[0]].label, f"@e{marks[0]}{{%.3f}}")], marks[:1], "mouse"

@@ -55,7 +55,7 @@ def open_link(query: Mapping[str, list[str]]) -> Dashboard:
             settings |= {"lesson": "", "step": 1}
     dashboard = Dashboard(State(**settings))
     if problems:
-        more = f" And {len(problems) - _MOST_PROBLEMS} more." * (len(problems) > _MOST_PROBLEMS)
+        more = f" And {len(problems) - _MOST_PROBLEMS} more." if len(problems) > _MOST_PROBLEMS else ""
         listed = " ".join(f"{problem.rstrip('.')}." for problem in problems[:_MOST_PROBLEMS])
         dashboard.visit.notice = ("warn", "Part of this link was ignored.", listed + more)
     return dashboard

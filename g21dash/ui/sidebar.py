@@ -1,7 +1,7 @@
 """The sliders of the forward model."""
 
 from g21dash.parameters import FOREGROUND, HOURS, IONOSPHERE, PHYSICAL, TANH
-from g21dash.physics.forward import paper_band
+from g21dash.physics.forward import CASES, paper_band
 from g21dash.ui.controls import Controls, Field, button, heading, setting, slider
 from g21dash.ui.state import MODEL, SLIDERS, State
 
@@ -14,21 +14,39 @@ def band_fields(case: str) -> list[Field]:
     return [setting("fmin", placeholder=f"{low:.1f}"), setting("fmax", placeholder=f"{high:.1f}"), setting("channels")]
 
 
+def _signal_choice(current: str) -> Field:
+    """The case, where only its signal matters: the cases with the same effects, named by their signal."""
+    effects = CASES[current].partition(",")[2]
+    signals = {case: text.removesuffix(f",{effects}") for case, text in CASES.items() if text.endswith(f",{effects}")}
+    return setting("case", signals, label="Signal", help="The model of the 21-cm signal.")
+
+
+def _sliders(names: set[str]) -> list[Field]:
+    fields = []
+    for title, group in _GROUPS.items():
+        if sliders := [slider(p) for p in group if p.name in names and p.name in SLIDERS]:
+            fields += [heading(title), *sliders]
+    return fields
+
+
 def _fields(state: State) -> list[Field | None]:
     """Only what changes something on the open tab."""
-    model = state.model
-    fields: list[Field | None] = [setting("case"), button("Reset", lambda: state.reset(*set(MODEL) - {"case"}))]
-    conserve = setting("conserve") if model.has_refraction else None
+    reset = button("Reset", lambda: state.reset("zoom", *set(MODEL) - {"case"}), help="Reset the sliders and the zoom.")
+    conserve = setting("conserve") if state.model.has_refraction else None
+    sky = {p.name for p in FOREGROUND + IONOSPHERE}
+    observation = [heading("Observation"), slider(HOURS)]
+    if state.tab == "Explore" and state.mystery is not None:
+        return [_signal_choice(state.case), reset, *_sliders(state.values.keys() - sky)]
     if state.tab == "Recover" and state.source != "sliders":
-        return [*fields, heading("Observation"), slider(HOURS), conserve]
-    shown = {*state.values, *(p.name for p in FOREGROUND + IONOSPHERE if state.tab == "Ionosphere")}
-    for title, group in _GROUPS.items():
-        if sliders := [slider(p) for p in group if p.name in shown and p.name in SLIDERS]:
-            fields += [heading(title), *sliders]
-    return [*fields, conserve, heading("Observation"), slider(HOURS), *band_fields(state.case), setting("seed")]
+        return [setting("case"), reset, *observation, conserve]
+    observation += band_fields(state.case)
+    if state.tab == "Ionosphere":
+        return [_signal_choice(state.case), reset, *_sliders({*state.values, *sky}), *observation, setting("seed")]
+    seed = None if state.tab == "Sensitivity" else setting("seed")
+    return [setting("case"), reset, *_sliders({*state.values}), conserve, *observation, seed]
 
 
 def sidebar(state: State) -> Controls:
     controls = Controls(state, _fields(state), look="sidebar", hint=_HINT)
-    state.param.watch(lambda *_: controls.show(_fields(state)), ["case", "tab", "source"])
+    state.param.watch(lambda *_: controls.show(_fields(state)), ["case", "tab", "source", "mystery"])
     return controls

@@ -1,5 +1,6 @@
-"""One visitor's settings. Everything here but `dragging` travels in the link."""
+"""One visitor's settings. Those in `DEFAULTS` travel in the link."""
 
+import math
 from typing import Any
 
 import param
@@ -30,7 +31,9 @@ class State(
 ):
     """The settings of the model, the page and every tab."""
 
-    dragging = param.Boolean()
+    dragging = param.Boolean(doc="A slider is on the move, and will settle shortly. Slow work waits for that.")
+    working = param.Boolean(doc="Background work is under way. A playing slider rests until its answer is shown.")
+    last_reset = param.Tuple((0, ()), doc="How many resets there have been, and the names that the last one set.")
 
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
@@ -56,12 +59,27 @@ class State(
 
     def assign(self, **values: Any) -> None:
         """Set parsed values in one update, unless together they make an impossible band."""
+        if values.get("case", self.case) != self.case:
+            values = self._band_for(values["case"]) | values
+        if any(values.get(name, now) != now for name, now in self.pick("mystery", "case").items()):
+            values = {"reveal": False} | values
         model_of(*(values.get(name, getattr(self, name)) for name in BAND))
         self.param.update(**values)
 
     def reset(self, *names: str, **values: Any) -> None:
-        """Return `names` to their defaults and set `values`, in one update."""
-        self.assign(**{name: DEFAULTS[name] for name in names} | values)
+        """Return `names` to their defaults and set `values`, in one update. A playing slider stops."""
+        values = {name: DEFAULTS[name] for name in names} | values
+        self.assign(**values, last_reset=(self.last_reset[0] + 1, tuple(values)))
+
+    def _band_for(self, case: str) -> dict[str, float]:
+        """The present edges, if the edge that `case` brings would cross one that was typed."""
+        try:
+            model_of(*(self.pick(*BAND) | {"case": case}).values())
+        except ValueError:
+            low, high = self.model.freq_mhz[[0, -1]].tolist()
+            return {"fmin": self.fmin or math.floor(10 * low) / 10, "fmax": self.fmax or math.ceil(10 * high) / 10}
+        return {}
 
 
-DEFAULTS = {name: p.default for name, p in State.param.objects().items() if name not in ("name", "dragging")}
+_UNLINKED = ("name", "dragging", "working", "last_reset")
+DEFAULTS = {name: p.default for name, p in State.param.objects().items() if name not in _UNLINKED}

@@ -12,7 +12,7 @@ from g21dash.ui import delivery
 @cache
 def tune_server() -> None:
     """Spare the server what would stall its visitors."""
-    delivery.mend()
+    delivery.fix_message_queue()
     threadpool_limits(1)  # the matrices are small, and BLAS threads that wait for a busy core slow a fit tenfold
     bokeh_settings.perform_document_validation.set_value(False)
     gc.collect()

@@ -1,6 +1,5 @@
 """One visitor: their state, their browser, their runs, and a way to work without holding up anyone else."""
 
-import base64
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,29 +10,13 @@ import panel as pn
 import param
 from panel.io.state import set_curdoc
 
-from g21dash.paths import asset
 from g21dash.ui.batch import batch
-from g21dash.ui.offline import JSComponent
+from g21dash.ui.browser import Browser
 from g21dash.ui.runs import Runs
 from g21dash.ui.state import State
 
 # Work that takes a second has a thread of its own, so that a class doing it holds up nobody's upload or fit.
 _THREADS = {False: ThreadPoolExecutor(2, "g21dash"), True: ThreadPoolExecutor(1, "g21dash-slow")}
-
-
-class Browser(JSComponent):
-    """The page around the components."""
-
-    look = param.Dict({}, doc="Set as data attributes on the page's root, for its style sheet.")
-    link = param.String()
-
-    _esm = asset("browser.js")
-
-    def download(self, name: str, data: bytes) -> None:
-        self._send_msg({"name": name, "data": base64.b64encode(data).decode()})
-
-    def copy_link(self) -> None:
-        self._send_msg({"copy": True})
 
 
 class Visit(param.Parameterized):
@@ -44,11 +27,14 @@ class Visit(param.Parameterized):
         self.state, self.browser, self.runs = state, Browser(margin=0, height=0), Runs(state)
         self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
         self._next: dict[str, tuple[Callable[[], Any], Callable[[Any], None], bool] | None] = {}
+        self._held: list[Callable[[], None]] = []
+        state.param.watch(self._release, "dragging", precedence=2)  # after the tab has asked its new questions
 
     def background(self, key: str, work: Callable[[], Any], then: Callable[[Any], None], slow: bool = False) -> None:
         """Run `work` on a thread, and give its result, or its ValueError, to `then` on the page.
 
         Each `key` has one job at a time. A newer one replaces any that waits, and discards the running one's result.
+        A result that arrives during a drag waits for its end, when the tab has had its chance to ask anew.
         """
         if not self._document:  # a notebook or a test, with nobody else to hold up
             then(_attempt(work))
@@ -56,6 +42,7 @@ class Visit(param.Parameterized):
             self._next[key] = work, then, slow
         else:
             self._next[key] = None
+            self.state.working = True
             _THREADS[slow].submit(self._work, self._document, key, work, then)
 
     def _work(self, document: Any, key: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
@@ -72,11 +59,21 @@ class Visit(param.Parameterized):
             pn.state.onload(action)
 
     def _deliver(self, key: str, then: Callable[[Any], None], result: Any) -> None:
-        if newer := self._next.pop(key):
+        if self.state.dragging:
+            self._held.append(partial(self._deliver, key, then, result))
+        elif newer := self._next.pop(key):
             self.background(key, *newer)
         else:
             with set_curdoc(self._document), batch():
-                then(result)
+                try:
+                    then(result)
+                finally:
+                    self.state.working = bool(self._next)
+
+    def _release(self, *_: Any) -> None:
+        held, self._held = self._held, []
+        for deliver in held:
+            deliver()
 
     def download(self, name: str, make: Callable[[], bytes]) -> None:
         def send(result: bytes | ValueError) -> None:

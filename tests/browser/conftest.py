@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from tests.harness import Server, Visitor, chromium
 
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=15_000)
 
 
 @pytest.fixture(scope="module")

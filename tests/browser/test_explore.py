@@ -7,10 +7,6 @@ from g21dash import ForwardModel, Spectrum
 CURVE = "Array.from(plot.renderers[0].data_source.data.y0 ?? [])"
 
 
-def slider(visitor, name):
-    return visitor.page.get_by_role("slider", name=name)
-
-
 def test_a_slider_moves_the_curve_and_the_link_and_keeps_the_zoom(visit):
     visitor = visit()
     page = visitor.page
@@ -28,7 +24,7 @@ def test_a_slider_moves_the_curve_and_the_link_and_keeps_the_zoom(visit):
     assert zoomed == [zoomed[0]] * 6
     assert 35 < zoomed[0][0] < zoomed[0][1] < 200
 
-    slider(visitor, "T_z0").click()
+    visitor.slider("T_z0").click()
     page.wait_for_url("**T_z0=*")
     value = float(visitor.field("T_z0").input_value())
     assert value == pytest.approx(13, abs=0.5)
@@ -46,24 +42,23 @@ def test_typed_values_the_keyboard_and_reset(visit):
     visitor = visit("T_z0=11&bogus=1")
     visitor.sees("'bogus' is not a setting")
     visitor.type("TEC", "lots")
-    visitor.sees("TEC = 'lots' is not allowed: give a number from 0 to 100")
+    visitor.sees("Electrons TEC = 'lots' is not allowed: give a number from 0 to 100")
     visitor.type("TEC", 60)
     visitor.sees("Outside the training range: TEC")
     visitor.sees("Model not valid")
-    slider(visitor, "T_z0").press("ArrowRight")
+    visitor.slider("T_z0").press("ArrowRight")
     visitor.page.wait_for_url("**T_z0=11.1*")
     visitor.press("Reset")
     expect(visitor.field("TEC")).to_have_value("10")
     visitor.field("case").select_option("2a")
-    expect(slider(visitor, "f_star")).to_be_visible()
-    expect(slider(visitor, "TEC")).to_have_count(0)
+    expect(visitor.slider("f_star")).to_be_visible()
+    expect(visitor.slider("TEC")).to_have_count(0)
 
 
 def test_play_pins_and_exports(visit):
     visitor = visit("case=1b")
     label = "<img src=x onerror=alert(1)>"
     visitor.type("label", label)
-    visitor.press("Pin")
     visitor.sees(label)
     visitor.press("Play T_z0")
     expect(visitor.page.get_by_text("Trough: −125 mK")).to_have_count(0)

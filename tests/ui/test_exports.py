@@ -1,15 +1,19 @@
 import csv
 import io
+import re
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from matplotlib.colors import to_rgb
+from matplotlib.image import imread
 
 from g21dash import Spectrum
 from g21dash.physics.forward import CASES
 from g21dash.plots import printing
 from g21dash.plots.explore import Panels
+from g21dash.plots.palette import colour
 from g21dash.plots.results import losses
 from g21dash.plots.tables import plot_csv
 from g21dash.ui import link
@@ -53,6 +57,26 @@ def test_a_label_stays_text_in_exports(label):
     assert table(plot)[0][1].removeprefix("'").startswith(label)
     assert table(plot)[0][1].strip()[0] not in "=+-@"
     assert printing.figure([plot], "pdf").startswith(b"%PDF")
+
+
+def ink(plot, name):
+    """Where a figure's pixels have a palette colour."""
+    pixels = imread(io.BytesIO(printing.figure([plot], "png")))[..., :3]
+    return np.abs(pixels - to_rgb(colour(name))).max(axis=-1) < 0.02
+
+
+def test_the_shaded_band_hides_no_curve():
+    plot = Panels(link.scene_of(State(TEC=60, fmax=50))).refraction()
+    assert plot.invalid_below > 50
+    assert ink(plot, "refraction").sum() > 1000
+    assert b"Model not valid" in printing.figure([plot], "svg")
+
+
+def test_the_right_axis_is_printed_on_the_right():
+    svg = printing.figure([Panels(link.scene_of(State())).thermal()], "svg").decode()
+    labels = ("Temperature (K)", "Frequency (MHz)", "0.4", "Ionised fraction")
+    across = [float(re.search(rf"<!-- {re.escape(text)} -->\s*<g [^>]*translate\(([\d.]+)", svg)[1]) for text in labels]
+    assert across == sorted(across)
 
 
 def test_an_untrusted_plot_says_so_in_its_exports():

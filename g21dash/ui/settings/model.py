@@ -38,5 +38,9 @@ for _p in SLIDERS.values():
 
 @lru_cache(64)
 def model_of(case: str, fmin: float | None, fmax: float | None, channels: int, conserve: bool) -> ForwardModel:
-    low, high = paper_band(case)
-    return ForwardModel.case(case, band=(fmin or low, fmax or high), channels=channels, conserve_brightness=conserve)
+    """The model that the settings `BAND` describe."""
+    usual = paper_band(case)
+    low, high = fmin or usual[0], fmax or usual[1]
+    if high - low < 1:
+        raise ValueError(f"A band from {low:.5g} to {high:.5g} MHz is not allowed: To must be 1 MHz or more above From")
+    return ForwardModel.case(case, band=(low, high), channels=channels, conserve_brightness=conserve)

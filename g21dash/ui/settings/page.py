@@ -5,6 +5,7 @@ import param
 from g21dash.ui.settings.fields import choice, plain, seed_field
 
 TABS = ("Explore", "Ionosphere", "Sensitivity", "Train", "Results", "Recover")
+MAX_ZOOMS = 40
 
 
 class PageSettings(param.Parameterized):
@@ -13,5 +14,7 @@ class PageSettings(param.Parameterized):
     projector = param.Boolean(label="Projector", doc="Large text and thick lines.")
     lesson = param.String(regex=r".{0,255}\Z", label="", doc="Guided lessons.")
     step = param.Integer(1, bounds=(1, 99))
+    before = param.String(regex=r".{0,20000}\Z", doc="The link of the page that the open lesson began from.")
+    zoom = param.List(bounds=(0, MAX_ZOOMS), item_type=str, doc="The zoomed axes: see `g21dash.ui.zoom`.")
     mystery = seed_field("Mystery number", "The same number gives everyone the same mystery.", None)
     reveal = param.Boolean(label="Reveal", doc="Show the truth, and the network's answer.")

@@ -1,6 +1,7 @@
 """Explore: the live forward model, pins, ARES and the mystery."""
 
 import random
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +10,11 @@ from g21dash.physics import ares_bridge
 from g21dash.plots import mystery as mystery_plots
 from g21dash.plots.explore import Panels, with_ares
 from g21dash.plots.spec import Plot
-from g21dash.ui import link, markup
+from g21dash.scene import Scene
+from g21dash.ui import link, markup, pins
 from g21dash.ui.controls import Controls, Field, button, menu, setting
 from g21dash.ui.layout import Grid, Text
-from g21dash.ui.state import DEFAULTS, MAX_PINS, MODEL
+from g21dash.ui.state import BAND, MODEL
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
@@ -21,7 +23,7 @@ class Explore(Tab):
     def __init__(self, visit: Visit) -> None:
         super().__init__(visit)
         self._label = ""
-        self._ares: tuple[Any, Any] = (None, None)  # the settings asked about, and ARES's signal or its error
+        self._ares: Any = None  # ARES's last signal, or its error
         self._toolbar, self._text = Controls(self.state), Text()
         self._grid = Grid(visit, fill=True)
         self.view.objects = [self._toolbar, self._text, self._grid.view]
@@ -31,10 +33,11 @@ class Explore(Tab):
         if self.changed("toolbar", "case", "mystery", "pin", also=self._label):
             self._toolbar.show(self._tools() if state.mystery is None else self._mystery_tools())
         wants_ares = state.ares and state.model.is_tanh and state.mystery is None
-        if wants_ares and not state.dragging and self.changed("ares", *MODEL):
-            self._ask_ares()
-        answer = self._ares[1] if wants_ares else None
-        if not self.changed("plots", *MODEL, "spread", "pin", "mystery", "reveal", also=(wants_ares, id(answer))):
+        if wants_ares:
+            self.ask("ares", *BAND, *ares_bridge.KEYWORDS, job=self._ares_job, then=self._show_ares)
+        answer = self._ares if wants_ares else None
+        shown = wants_ares, id(answer), "ares" in self.pending
+        if not self.changed("plots", *MODEL, "spread", "pin", "mystery", "reveal", also=shown):
             return
         panels = Panels(link.scene_of(state), [link.unpin(text) for text in state.pin], state.spread)
         if state.mystery is not None:
@@ -44,8 +47,7 @@ class Explore(Tab):
         if isinstance(answer, ValueError):
             words = markup.message("warn", "ARES cannot be used.", str(answer))
         elif wants_ares:
-            current = self._ares[0] == state.pick(*MODEL)
-            plots[:1] = with_ares(plots[0], panels.scene, answer if current else None)
+            plots[:1] = with_ares(plots[0], panels.scene, None if "ares" in self.pending else answer)
         self._text.show(words)
         self._grid.show(plots)
 
@@ -60,30 +62,30 @@ class Explore(Tab):
         return [
             setting("spread"),
             setting("ares") if self.state.model.is_tanh else None,
-            Field(label | {"shown": self._label}, self._set_label),
+            Field(label | {"shown": self._label, "submits": "Pin"}, self._set_label),
             button("Pin", self._pin, help="Keep these curves as a reference."),
-            button("Unpin", lambda: self.state.assign(pin=self.state.pin[:-1])) if self.state.pin else None,
+            button("Unpin", self._unpin, repeats=True, help="Remove the newest pin.") if self.state.pin else None,
             button("Mystery", self._new_mystery, help="Match a hidden signal with the sliders."),
             menu("Save…", saves),
         ]
 
     def _set_label(self, text: str) -> None:
         self._label = text.strip()
+        self.refresh()
 
     def _pin(self) -> None:
-        state = self.state
-        if len(state.pin) >= MAX_PINS:
-            raise ValueError(f"{MAX_PINS} pins are the limit: unpin one first")
-        moved = [f"{name} {value:.3g}" for name, value in state.values.items() if value != DEFAULTS[name]]
-        pinned = link.pin(state, self._label or ", ".join(moved[:2]) or f"Fiducial {state.case}")
-        self._label = ""
-        state.assign(pin=[*(other for other in state.pin if other != pinned), pinned])
+        pinned, self._label = pins.add(self.state, self._label), ""
+        self.state.assign(pin=pinned)
+        self.refresh()
+
+    def _unpin(self) -> None:
+        self.state.assign(pin=self.state.pin[:-1])
 
     def _save_spectrum(self, suffix: str) -> None:
         self.visit.browser.download(f"spectrum{suffix}", link.scene_of(self.state).spectrum().to_bytes(suffix))
 
     def _save_panels(self) -> None:
-        plots = self._grid.plots
+        plots = [card.on_screen for card in self._grid.cards]
 
         def make() -> bytes:
             from g21dash.plots import printing
@@ -92,14 +94,13 @@ class Explore(Tab):
 
         self.visit.download("panels.pdf", make)
 
-    def _ask_ares(self) -> None:
-        asked, freq, values = self.state.pick(*MODEL), self.state.model.freq_mhz, self.state.pick(*ares_bridge.KEYWORDS)
+    def _ares_job(self) -> Callable[[], Any]:
+        freq, values = self.state.model.freq_mhz, self.state.pick(*ares_bridge.KEYWORDS)
+        return lambda: ares_bridge.ares_signal(freq, values).signal_k
 
-        def heard(answer: Any) -> None:
-            self._ares = asked, answer
-            self.refresh()
-
-        self.visit.background("ares", lambda: ares_bridge.ares_signal(freq, values).signal_k, heard)
+    def _show_ares(self, answer: Any) -> None:
+        self._ares = answer
+        self.refresh()
 
     def _new_mystery(self) -> None:
         self.state.assign(mystery=random.randrange(1, 10_000), reveal=False)
@@ -128,8 +129,10 @@ class Explore(Tab):
                 for who, values in rows.items()
             ]
             words.append(markup.table(["", *hidden.truth, "χ² per channel"], cells))
+        model = hidden.network.model  # the mystery has its own band, whatever the sidebar's was
+        guess = Scene(model, state.values, state.hours)
         plots: list[Plot] = [
-            mystery_plots.over_signal(replace(panels, spread=False).signal(), hidden, state.reveal),
+            mystery_plots.over_signal(replace(panels, scene=guess, spread=False).signal(), hidden, state.reveal),
             mystery_plots.mismatch(hidden, state.values),
         ]
         self._text.show(*words)

@@ -1,5 +1,6 @@
 """Sensitivity: sweeps, responses, the Fisher forecast and the Sobol ranking."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import lru_cache, partial
 from typing import Any
@@ -20,7 +21,9 @@ from g21dash.ui.state import BAND, MODEL, State
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
-_CHOICES = ("focus", "versus", "quantity", "fixed", "freed")
+_HOURS_A_YEAR = 8766
+_MODEL = tuple(name for name in MODEL if name != "seed")
+_FORECAST = (*_MODEL, "focus", "versus", "fixed", "freed", "goal", "goal_of")
 
 
 class Sensitivity(Tab):
@@ -29,38 +32,43 @@ class Sensitivity(Tab):
         self._controls, self._text = Controls(self.state), Text()
         self._grid = Grid(visit, height=22.5, most=4, linked=False, fill=True)
         self._plots: dict[str, list[Plot]] = {"sweep": [], "forecast": [], "ranking": []}
+        self._words = markup.join()
         self.view.objects = [self._controls, self._text, self._grid.view]
 
     def refresh(self) -> None:
-        """The sweep follows a drag; the forecast waits for the release."""
+        """The sweep follows a drag; the forecast waits until the slider settles."""
         state, model = self.state, self.state.model
         inputs = {p.name: p for p in model.inputs if p.name in state.values}
+        free = [name for name, p in inputs.items() if (name not in state.fixed if p.prior else name in state.freed)]
         focus = inputs.get(state.focus) or model.inputs[0]
-        others = [name for name in inputs if name != focus.name]
-        versus = state.versus if state.versus in others else others[0]
+        others = [name for name in free if name != focus.name] if focus.name in free else []
+        versus = state.versus if state.versus in others else next(iter(others), "")
         quantity = state.quantity if model.has_refraction else "signal"
-        if self.changed("controls", "case", "focus", "versus"):
-            self._show_controls(inputs, focus.name, versus)
+        if self.changed("controls", "case", "focus", "versus", "fixed", "freed"):
+            self._show_controls(inputs, focus.name, focus.name in free, others, versus)
 
-        if self.changed("sweep", *MODEL, *_CHOICES):
-            self._show(sweep=[plots.sweep(model, state.values, focus, quantity)])
-        if not state.dragging and self.changed("forecast", *MODEL, *_CHOICES, "goal", "goal_of"):
-            frozen = State(**state.pick(*MODEL, *_CHOICES, "goal", "goal_of"))
-            self.visit.background(
-                "forecast", partial(_forecast, frozen, inputs, focus.name, versus), self._show_forecast
-            )
-        if self.changed("ranking", *BAND, also=quantity):
-            self.visit.background("ranking", lambda: _ranking(model, quantity), self._show_ranking)
+        def forecast_job() -> Callable[[], Any]:
+            return partial(_forecast, State(**state.pick(*_FORECAST)), inputs, focus.name, versus)
 
-    def _show_controls(self, inputs: dict[str, Parameter], focus: str, versus: str) -> None:
+        if self.changed("sweep", *_MODEL, "focus", "quantity"):
+            self._plots["sweep"] = [plots.sweep(model, state.values, focus, quantity)]
+        self.ask("forecast", *_FORECAST, job=forecast_job, then=self._show_forecast)
+        self.ask(
+            "ranking", *BAND, also=quantity, job=lambda: partial(_ranking, model, quantity), then=self._show_ranking
+        )
+        self._show()
+
+    def _show_controls(
+        self, inputs: dict[str, Parameter], focus: str, is_free: bool, others: list[str], versus: str
+    ) -> None:
         held = {name: name for name, p in inputs.items() if not p.prior}
         self._controls.show(
             [
                 setting("focus", {name: name for name in inputs}, shown=focus),
-                setting("versus", {name: name for name in inputs if name != focus}, shown=versus),
+                setting("versus", {name: name for name in others}, shown=versus) if others else None,
                 setting("quantity") if self.state.model.has_refraction else None,
-                setting("goal"),
-                setting("goal_of"),
+                setting("goal") if is_free else None,
+                setting("goal_of") if is_free else None,
                 setting("fixed", {name: name for name in inputs if name not in held}),
                 setting("freed", held) if held else None,
             ]
@@ -69,15 +77,17 @@ class Sensitivity(Tab):
     def _show_forecast(self, result: tuple[Markup, list[Plot]] | ValueError) -> None:
         if isinstance(result, ValueError):
             result = markup.message("warn", "No forecast.", f"{result}."), []
-        self._text.show(result[0])
-        self._show(forecast=result[1])
+        self._words, self._plots["forecast"] = result
+        self._show()
 
     def _show_ranking(self, plot: Any) -> None:
-        self._show(ranking=[plot] if isinstance(plot, Plot) else [])
+        self._plots["ranking"] = [plot] if isinstance(plot, Plot) else []
+        self._show()
 
-    def _show(self, **fresh: list[Plot]) -> None:
-        self._plots |= fresh
-        self._grid.show([plot for group in self._plots.values() for plot in group])
+    def _show(self) -> None:
+        self._text.show(self._words, pending="forecast" in self.pending)
+        older = [plot for part in self.pending for plot in self._plots[part]]
+        self._grid.show([plot for group in self._plots.values() for plot in group], pending=older)
 
 
 def _forecast(state: State, inputs: dict[str, Parameter], focus: str, versus: str) -> tuple[Markup, list[Plot]]:
@@ -113,10 +123,14 @@ def _how_long(result: Forecast, parameter: Parameter, goal: float) -> tuple[str,
     elif hours == np.inf:
         needed = "never (not in a billion hours)"
     else:
-        needed = f"{float(f'{hours:.2g}'):,.12g} h" + f" ({hours / 8766:,.1f} years)" * (hours > 8766)
+        needed = f"{float(f'{hours:.2g}'):,.12g} h"
+        if hours > _HOURS_A_YEAR:
+            needed += f" ({hours / _HOURS_A_YEAR:,.1f} years)"
     now = (
         f"In {result.hours:,g} h the error is ±{result.sigma[name]:.2g}; the prior's, ±{result.prior_sigma[name]:.2g}."
     )
+    if not goal:
+        return f"{name} is 0, so a share of its value is no goal: set one of its prior's σ.", now
     return f"Time to measure {parameter.label} to ±{goal:.2g}: {needed}.", now
 
 

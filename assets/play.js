@@ -1,0 +1,27 @@
+
+// Moves a slider to and fro between `low` and `high`, and returns what stops it. Once a second its value is settled.
+// If the server then starts slow work, the slider rests there, so that the answer can be read beside its own values.
+const GLIDE_MS = 1000, READ_MS = 1200, LONGEST_WAIT_MS = 4000
+
+function glide({model, low, high, position, isReady, move}) {
+  let phase = Math.acos(1 - 2 * Math.min(Math.max((position - low) / (high - low), 0), 1))
+  let moved = performance.now(), glidingSince = moved, settled = null, answered = null
+  const noteWork = () => { if (settled && model.values.working) answered = Infinity }
+  model.on("values", noteWork)
+  const timer = setInterval(() => {
+    const now = performance.now()
+    if (!isReady()) return
+    if (settled) {
+      noteWork()
+      if (answered === Infinity && !model.values.working) answered = now
+      if (answered && now < Math.min(answered, settled + LONGEST_WAIT_MS) + READ_MS) return moved = now
+      glidingSince = now
+      settled = answered = null
+    }
+    phase += Math.min(now - moved, 300) / 1300
+    moved = now
+    if (now > glidingSince + GLIDE_MS) settled = now
+    move(low + (high - low) * (1 - Math.cos(phase)) / 2, !settled)
+  }, 50)
+  return () => { clearInterval(timer); model.off("values", noteWork) }
+}
