@@ -88,19 +88,20 @@ export function render({model}) {
     select(field) {
       const options = field.options.map(([value, text]) => h("option", {value, textContent: text}))
       const select = h("select", {id: field.name, name: field.name, ariaLabel: field.label || field.help}, ...options)
+      const isMenu = !field.label && field.shown === ""
       const browsing = (on) => select.classList.toggle("browsing", on), isBrowsing = () => select.matches(".browsing")
       const revert = () => { byKeys = false; browsing(false); select.value = field.shown }
       const choose = () => {
         byKeys = false
         browsing(false)
-        if (field.acts && select.value === field.shown) return
+        if (isMenu && select.value === field.shown) return
         if (!field.confirm || confirm(field.confirm)) send({name: field.name, value: select.value})
         else revert()
       }
       // In a menu each entry does something, so keys only move through the entries until Enter or a click picks one.
       let byKeys = false
       select.onchange = () => byKeys ? browsing(true) : choose()
-      if (field.acts) {
+      if (isMenu) {
         select.onpointerdown = () => byKeys = false
         select.onkeydown = (event) => { byKeys = true; if (event.key === "Enter" && isBrowsing()) event.preventDefault() }
         select.onkeyup = ({key}) => { if (isBrowsing()) ({Enter: choose, Escape: revert})[key]?.() }

@@ -14,7 +14,7 @@ _MOST_REMEMBERED = 500
 
 
 class Address:
-    """Keeps the address in step with the state, and has the browser remember each run that is started here.
+    """Keeps the address in step with the state, and has the browser remember each run and chain that is started here.
 
     A run that came from the browser's memory stays out of the link unless it is chosen, since whoever has its id can
     delete it.
@@ -36,9 +36,8 @@ class Address:
 
     def _query(self) -> str:
         state = self._state
-        private = self._recalled - {state.network, state.recover_with}
-        runs = [run_id for run_id in state.run if run_id not in private]
-        return f"?{link.encode(state, run=runs, chain='' if state.chain in private else state.chain)}"
+        private = self._recalled - {state.network, state.recover_with, state.chain}
+        return f"?{link.encode(state, run=[run_id for run_id in state.run if run_id not in private])}"
 
     def _publish(self) -> None:
         self._published = time.monotonic()
@@ -57,22 +56,16 @@ class Address:
 
     def _recall(self, ids: list[Any]) -> None:
         """Add the remembered runs that the server still has, and have the browser forget the others."""
-        state, kinds, gone = self._state, {}, []
-        for run_id in map(str, ids[-_MOST_REMEMBERED:]):
+        linked, own, gone = self._state.run, [], []
+        for run_id in dict.fromkeys(map(str, ids[-_MOST_REMEMBERED:])):
             try:
-                kinds[run_id] = Run.find(run_id).kind
+                own.append(Run.find(run_id).id)
             except ValueError:
                 gone.append(run_id)
-        own = [run_id for run_id, kind in kinds.items() if kind == "train"]
-        chains = [run_id for run_id, kind in kinds.items() if kind == "chain"]
-        absent = [run_id for run_id in own if run_id not in state.run]
-        fitting = {*state.run, *absent[::-1][: MAX_RUNS - len(state.run)]}
-        runs = [
-            *(run_id for run_id in state.run if run_id not in own),
-            *(run_id for run_id in own if run_id in fitting),
-        ]
-        self._recalled |= kinds.keys() - self._seen
-        self._seen.update(kinds)
+        newest = [run_id for run_id in reversed(own) if run_id not in linked][: MAX_RUNS - len(linked)]
+        self._recalled.update(newest)
+        self._seen.update(own)
+        others = [run_id for run_id in linked if run_id not in own]
         with batch():
-            state.assign(run=runs, chain=state.chain or next(reversed(chains), ""))
+            self._state.run = [*others, *(run_id for run_id in own if run_id in linked or run_id in newest)]
             self._browser.call("forget", gone)

@@ -47,8 +47,6 @@ def setting(
         kind = "chips" if isinstance(declared, param.ListSelector) else "select"
         pairs = options.items() if options is not None else ((value, text) for text, value in declared.names.items())
         spec["options"] = [list(pair) for pair in pairs]
-    if action and kind == "select":
-        spec["acts"] = True
     return Field({"kind": kind, "name": name, "label": declared.label, "help": declared.doc, **spec}, action)
 
 
@@ -81,10 +79,9 @@ def button(label: str, action: Callable[[], None], **spec: Any) -> Field:
 def select(
     name: str, label: str, options: Mapping[str, str], shown: str, action: Callable[[str], None], **spec: Any
 ) -> Field:
-    """A choice that is not part of the state. Without a label it is a menu, whose arrow keys wait for Enter."""
+    """A choice that is not part of the state. With no label and `shown=""` it is a menu, whose keys wait for Enter."""
     pairs = [list(pair) for pair in options.items()]
-    own = {"kind": "select", "name": name, "label": label, "options": pairs, "shown": shown, "acts": not label}
-    return Field(own | spec, action)
+    return Field({"kind": "select", "name": name, "label": label, "options": pairs, "shown": shown, **spec}, action)
 
 
 def menu(label: str, items: Mapping[str, Callable[[], None]]) -> Field:
@@ -120,11 +117,6 @@ class Controls(JSComponent):
         self._is_handling = False
         self.show(fields)
         state.param.watch(self._follow, [*DEFAULTS, "working", "last_reset"])
-
-    @property
-    def refused(self) -> list[str]:
-        """The labels of the boxes that hold a refused value."""
-        return [self._fields[name].called for name in self.errors if name in DEFAULTS]
 
     def show(self, fields: Iterable[Field | None]) -> None:
         """Set the inputs, leaving out any None. Those that are unchanged keep their focus."""

@@ -31,7 +31,9 @@ def _sliders(names: set[str]) -> list[Field]:
 
 def _fields(state: State) -> list[Field | None]:
     """Only what changes something on the open tab."""
-    reset = button("Reset", lambda: state.reset("zoom", *set(MODEL) - {"case"}), help="Reset the sliders and the zoom.")
+    reset = button(
+        "Reset", lambda: state.reset("zoom", *set(MODEL) - {"case"}), help="Back to the defaults, and no zoom."
+    )
     conserve = setting("conserve") if state.model.has_refraction else None
     sky = {p.name for p in FOREGROUND + IONOSPHERE}
     observation = [heading("Observation"), slider(HOURS)]
@@ -42,6 +44,9 @@ def _fields(state: State) -> list[Field | None]:
     observation += band_fields(state.case)
     if state.tab == "Ionosphere":
         return [_signal_choice(state.case), reset, *_sliders({*state.values, *sky}), *observation, setting("seed")]
+    if state.tab == "Explore" and not state.model.has_foreground:  # no panel shows the noise
+        noise = [heading("Noise in a saved spectrum"), slider(HOURS), setting("seed")]
+        return [setting("case"), reset, *_sliders({*state.values}), heading("Band"), *band_fields(state.case), *noise]
     seed = None if state.tab == "Sensitivity" else setting("seed")
     return [setting("case"), reset, *_sliders({*state.values}), conserve, *observation, seed]
 

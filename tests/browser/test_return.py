@@ -13,8 +13,7 @@ def test_a_zoom_is_in_the_link_and_in_saved_figures(visit):
     visitor = visit("case=1a")
     visitor.plots(2)
     visitor.zoom(1)
-    visitor.page.wait_for_url("**zoom=*")
-    assert len(visitor.query["zoom"]) == 3
+    visitor.until(lambda: len(visitor.query.get("zoom", ())) == 3)
     views = visitor.of_plots(VIEWS)
     other = visit(visitor.page.url.partition("?")[2])
     other.plots(2)
