@@ -16,6 +16,7 @@ SNAPSHOT = f"""() => {{
     const all = (root) => [...root.querySelectorAll("*")].flatMap((n) => n.shadowRoot ? [n, ...all(n.shadowRoot)] : n)
     const nodes = all(document), shown = (css) => nodes.filter((node) => node.matches(css) && node.checkVisibility())
     const plots = ({PLOTS})()
+    const shared = plots[0]?.renderers.findLast(({{glyph}}) => glyph.type === "Line")  // a pin has its own source
     return {{
         query: location.search.slice(1),
         tabs: [...shown("section").map((s) => s.dataset.tab), ...shown("[aria-selected=true]").map((b) => b.value)],
@@ -23,7 +24,7 @@ SNAPSHOT = f"""() => {{
         playing: shown(".slider [aria-pressed=true]").map((button) => button.ariaLabel.slice(5)),
         legend: shown(".legend").slice(0, 1).flatMap((legend) => [...legend.children].map((e) => e.textContent)),
         headings: shown(".prose h3").map((heading) => heading.textContent),
-        curves: Object.values(plots[0]?.renderers[0].data_source.data ?? {{}}).map((column) => Array.from(column)),
+        curves: Object.values(shared?.data_source.data ?? {{}}).map((column) => Array.from(column)),
         across: plots.map((plot) => [plot.x_range.start, plot.x_range.end]),
     }}
 }}"""
@@ -135,7 +136,8 @@ class Walk:
 
 
 @pytest.mark.parametrize("seed", range(2))
-def test_controls_plots_and_link_agree_after_every_action(visit, seed):
+def test_controls_plots_and_link_agree_after_every_action(visit, server, monkeypatch, seed):
+    monkeypatch.setenv("G21DASH_RUNS", str(server.runs))
     rng = random.Random(seed)
     walk = Walk(visit(), rng)
     actions = ["train", *3 * ["play", "lesson"], *2 * ["pin", "tab", "zoom", "reset", "reload"]]
