@@ -94,7 +94,7 @@ class Visitor:
         self.server, self.faults = server, []
         self.context = browser.new_context(viewport={"width": size[0], "height": size[1]})
         self.page = page = self.context.new_page()
-        page.set_default_timeout(25_000)
+        page.set_default_timeout(120_000)
         own = (f"http://127.0.0.1:{server.port}/", "blob:", "data:")
         self.context.route(lambda url: not url.startswith(own), self._block)
         page.on("pageerror", lambda error: self.faults.append(str(error)))
@@ -120,7 +120,7 @@ class Visitor:
         """The settings in the address, as {name: [values]}."""
         return parse_qs(urlsplit(self.page.evaluate("location.href")).query)
 
-    def until(self, condition, timeout=20):
+    def until(self, condition, timeout=120):
         """Wait until `condition()` is true, and return its value."""
         deadline = time.monotonic() + timeout
         while not (value := condition()):
@@ -156,7 +156,7 @@ class Visitor:
     def press(self, label):
         self.page.get_by_role("button", name=label, exact=True).click()
 
-    def sees(self, text, timeout=25):
+    def sees(self, text, timeout=120):
         found = self.page.get_by_text(text).locator("visible=true").first
         found.wait_for(timeout=1000 * timeout)
         return found

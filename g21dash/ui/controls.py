@@ -169,9 +169,7 @@ class Controls(JSComponent):
         kind = field.spec["kind"]
         if not field.action:
             self._set(field, message["value"], bool(message.get("dragging")))
-            return
-        self._state.dragging = False
-        if kind == "file":
+        elif kind == "file":
             self._receive(field.spec["limit"], field.action, message)
         elif kind == "button":
             field.action()

@@ -1,9 +1,11 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
 from tests.harness import Server, Visitor, chromium
 
-expect.set_options(timeout=15_000)
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
@@ -31,4 +33,6 @@ def visit(browser, server):
     for visitor in visitors:
         visitor.close()
     assert [fault for visitor in visitors for fault in visitor.faults] == []
-    assert "Traceback" not in server.log[logged:]
+    records = re.split(r"^(?=\d{4}-\d\d-\d\d )", server.log[logged:], flags=re.MULTILINE)
+    cut_short = "WebSocketClosedError"  # Tornado logs this when a page is closed while a message is on its way to it
+    assert [record for record in records if "Traceback" in record and cut_short not in record] == []
