@@ -45,7 +45,7 @@ def outdated_plot(plot: Plot) -> Plot:
 
 def out_of_date(shown: Shown) -> Shown:
     """An answer to earlier settings. It keeps its place on the page, so that nothing jumps."""
-    table = markup.tag("div", markup.tag("h3", "Out of date"), shown.table, css="soft") if shown.table else ""
+    table = markup.tag("div", markup.tag("h3", "Out of date"), shown.table) if shown.table else ""
     corners = {name: outdated_plot(plot) for name, plot in shown.corners.items()}
     return Shown(PENDING, [outdated_plot(plot) for plot in shown.plots], table, corners)
 

@@ -105,12 +105,10 @@ class Ionosphere(Tab):
         if self.changed("verdicts", "weather", also=(outcome, pending)):
             self._show_trials(outcome, pending)
         if self.changed("errors", also=(outcome, pending, breakdown, sweep_pending)):
-            shown = []
-            if isinstance(outcome, Outcome):
-                shown.append(outdated_plot(outcome.averaging) if pending else outcome.averaging)
+            parts = [(outcome.averaging, pending)] if isinstance(outcome, Outcome) else []
             if isinstance(breakdown, Plot):
-                shown.append(outdated_plot(breakdown) if sweep_pending else breakdown)
-            self._errors.show(shown)
+                parts.append((breakdown, sweep_pending))
+            _draw(self._errors, parts)
 
     def _show_trials(self, outcome: Outcome | ValueError | None, pending: bool) -> None:
         trials = outcome.trials if isinstance(outcome, Outcome) else {}
@@ -123,7 +121,7 @@ class Ionosphere(Tab):
                 markup.table(["Network", "Verdict", "Signal error", "Why"], rows, css="words"),
             )
         series = outcome.series if isinstance(outcome, Outcome) else []
-        self._series.show([outdated_plot(plot) if pending else plot for plot in series])
+        _draw(self._series, [(plot, pending) for plot in series])
         for text, (label, case) in zip(self._tables, _NETWORKS.items(), strict=True):
             if label not in trials:
                 text.show()
@@ -132,7 +130,13 @@ class Ionosphere(Tab):
             else:
                 title = markup.tag("h3", f"{_TITLES[case]} (out of date)" if pending else _TITLES[case])
                 table = _table(trials[label], published.VARYING_PERCENT_ERROR.get(case))
-                text.show(markup.tag("div", title, table, css="soft" if pending else ""))
+                text.show(title, table, pending=pending)
+
+
+def _draw(grid: Grid, parts: list[tuple[Plot, bool]]) -> None:
+    """Show plots, each given with whether it belongs to earlier settings."""
+    shown = [outdated_plot(plot) if is_old else plot for plot, is_old in parts]
+    grid.show(shown, pending=[plot for plot, (_, is_old) in zip(shown, parts, strict=True) if is_old])
 
 
 def _verdict(trial: Trial) -> list[str]:

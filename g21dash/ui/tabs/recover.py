@@ -121,10 +121,11 @@ class Recover(Tab):
         if self.changed("results", "corner", also=(shown, pending)):
             current = answers.out_of_date(shown) if pending else shown
             corners = current.corners
-            self._grid.show(current.plots)
-            self._table.show(current.table)
+            self._grid.show(current.plots, pending=current.plots if pending else ())
+            self._table.show(current.table, pending=pending)
             self._corner_choice.visible = len(corners) > 1
-            self._corner.show([corners[self.state.corner]] if self.state.corner in corners else [*corners.values()])
+            chosen = [corners[self.state.corner]] if self.state.corner in corners else [*corners.values()]
+            self._corner.show(chosen, pending=chosen if pending else ())
         verdict = answers.PENDING if pending else shown.verdict
         self._notes.show(verdict, *self._assumptions(), *self._chain_notes())
         self._actions.show(self._buttons())
