@@ -30,13 +30,16 @@ class AxisRange:
 
     def __init__(self) -> None:
         self.model = models.Range1d()
-        self.shown: Range | None = None
+        self._home: Range | None = None
+        self._view: Range | None = None
 
     def show(self, home: Range, zoom: Range | None) -> None:
         """Set the limits. A view that has not changed is left alone, since the visitor may be panning it."""
-        self.model.update(reset_start=home[0], reset_end=home[1])
-        if (view := zoom or home) != self.shown:
-            self.shown = view
+        if home != self._home:
+            self._home = home
+            self.model.update(reset_start=home[0], reset_end=home[1])
+        if (view := zoom or home) != self._view:
+            self._view = view
             self.model.update(start=view[0], end=view[1])
 
 

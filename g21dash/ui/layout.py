@@ -93,7 +93,8 @@ class Card:
     def show(self, plot: Plot, pending: bool = False) -> None:
         """Draw `plot`. `pending` veils it, for an answer to older settings."""
         state = self._visit.state
-        self._caption.pending = pending
+        if pending != self.pending:
+            self._caption.pending = pending
         if (plot, state.theme, state.projector, state.zoom) == self._showing:
             return
         self.plot, self._showing = plot, (plot, state.theme, state.projector, state.zoom)

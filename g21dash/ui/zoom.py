@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from g21dash import checks
 from g21dash.parameters import Range
@@ -21,11 +22,13 @@ def axis_names(tab: str, plot: Plot, linked: bool) -> dict[str, str]:
     return names | {"x": f"{tab}.frequency"} if linked else names
 
 
+@lru_cache(256)
 def slug(text: str) -> str:
     """`text` as part of a link or of a file's name."""
     return re.sub(r"[^A-Za-z0-9_]+", "-", text).strip("-")
 
 
+@lru_cache(256)
 def parse(item: str) -> tuple[str, Range]:
     """An axis's name and its limits."""
     name, *ends = item.split("~")

@@ -113,6 +113,13 @@ def test_keys_move_through_a_menu_and_only_enter_picks(visit):
     for key in ("Space", "ArrowDown", "Enter"):  # the open list
         lessons.press(key)
     visitor.sees("Why there is a trough, 1 of 4")
+    for open_list in (lambda: menu.press("Space"), menu.click):
+        open_list()
+        for key in ("ArrowDown", "Escape"):
+            visitor.page.keyboard.press(key)
+        expect(menu).to_have_value("")
+    visitor.download(lambda: menu.select_option("Python script"))
+    assert saved == ["spectrum.py"] * 2
 
 
 def test_the_mystery_shows_only_its_own_controls_and_hides_a_new_answer(visit):

@@ -5,7 +5,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-TINY = "tab=Train&channels=64&spectra=600&layers=8&epochs=2"
+LONG = "tab=Train&channels=64&spectra=5000&layers=8&epochs=5000"
 VIEWS = "[plot.x_range, plot.y_range, ...Object.values(plot.extra_y_ranges)].flatMap((r) => [r.start, r.end])"
 
 
@@ -53,10 +53,9 @@ def test_the_plain_address_finds_the_runs_started_in_this_browser(visit, server)
         return {key.split()[-1] for key in visitor.page.evaluate("Object.keys(localStorage)") if "g21dash" in key}
 
     def train(person):
-        person.open(TINY)
+        person.open(LONG)
         person.page.get_by_role("button", name="Train", exact=True).dblclick()
         person.page.wait_for_url("**run=*")
-        person.sees("Finished.")
         (run_id,) = person.query["run"]
         return run_id
 
@@ -73,6 +72,10 @@ def test_the_plain_address_finds_the_runs_started_in_this_browser(visit, server)
     visitor.field("network").select_option(own)
     visitor.page.wait_for_url(f"**run={own}*")
 
+    visitor.tab("Train")
+    for person in (lecturer, visitor):
+        person.press("Cancel run 1")
+        person.sees("Cancelled")
     shutil.rmtree(server.runs / own)
     visitor.open("")
     visitor.page.wait_for_function("!Object.keys(localStorage).some((key) => key.startsWith('g21dash'))")
