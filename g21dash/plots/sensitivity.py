@@ -1,6 +1,7 @@
 """What each parameter does, and how well it could be measured."""
 
 from dataclasses import replace
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -16,13 +17,17 @@ _FAINTEST = 1e-4  # sigmas; a smaller response leaves the frame
 _ELLIPSES = {"68%": (1.5096, "solid"), "95%": (2.4477, "dashed")}  # radii that hold that share of a 2-D Gaussian
 
 
+def _three_digits(value: SupportsFloat) -> str:
+    return f"{float(f'{float(value):.3g}'):,.12g}"
+
+
 def sweep(model: ForwardModel, values: Values, parameter: Parameter, quantity: str) -> Plot:
     low, high = parameter.to_scale(parameter.tour)
     steps = parameter.from_scale(np.linspace(low, high, len(RAMP)))
     scale, label = (1e3, "Brightness (mK)") if quantity == "signal" else (1, "Excess (K)")
     family = scale * getattr(model.components(**{**values, parameter.name: steps}), quantity)
     family = np.broadcast_to(family, (len(steps), model.freq_mhz.size))
-    names = [f"{float(f'{step:.3g}'):,.12g}" for step in steps]
+    names = [_three_digits(step) for step in steps]
     series = [Series(name, ink, curve) for name, ink, curve in zip(names, RAMP, family, strict=True)]
     series.append(Series("Now", "ink", scale * getattr(model.components(**values), quantity), dash="dashed"))
     note = f"{QUANTITIES[quantity]} as {parameter.label} varies"
@@ -38,7 +43,7 @@ def response(forecast: Forecast, freq: Array, name: str) -> Plot:
         Series("After the others adjust", "absorption", np.maximum(np.abs(left), _FAINTEST / 100)),
         Series("Noise", "grey", np.ones_like(freq), dash="dashed"),
     ]
-    note = f"Over the band: {np.linalg.norm(alone):.3g}σ alone, {np.linalg.norm(left):.3g}σ left"
+    note = f"Over the band: {_three_digits(np.linalg.norm(alone))}σ alone, {_three_digits(np.linalg.norm(left))}σ left"
     low, high = extent([s.y for s in series], log=True)
     limits = max(low, _FAINTEST), high
     title, label = f"Response to {name}", "Change per channel (σ)"

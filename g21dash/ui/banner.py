@@ -17,7 +17,7 @@ class Banner:
         self._words, self._buttons = Text(), Controls(visit.state)
         self._notice = columns(self._message, self._dismiss, widths="1fr 5.5em")
         card = PADDED | {"border-color": "var(--accent)"}
-        self._lesson = columns(self._words, self._buttons, widths="1fr 15.5em", **card)
+        self._lesson = columns(self._words, self._buttons, widths="var(--lesson-columns, 1fr 15.5em)", **card)
         self._dismiss.show([button("Dismiss", lambda: visit.param.update(notice=None))])
         self.view = stack(padding=".6em .7em 0")
         self._show()

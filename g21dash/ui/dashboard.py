@@ -48,7 +48,12 @@ def build() -> pn.Template:
     ]
     roots = {
         "header": stack(
-            Controls(state, header, look="header"), browser, gap="0", flex="1", width="auto", align_self="center"
+            Controls(state, header, look="header"),
+            browser,
+            gap="0",
+            flex="1 1 var(--header-basis, 0%)",
+            width="auto",
+            align_self="center",
         ),
         "sidebar": sidebar(state),
         "banner": dashboard.banner.view,
