@@ -5,9 +5,9 @@ channels:
 dependencies:
   - python>=3.11,<3.14
   - bokeh>=3.8
-  - emcee>=3.1.6
   - filelock>=3.16
   - holoviews>=1.21
+  - jinja2>=3.1
   - joblib>=1.4
   - matplotlib-base>=3.9
   - numpy>=2.0,<2.6
@@ -16,6 +16,7 @@ dependencies:
   - scikit-learn>=1.5
   - scipy>=1.15
   - threadpoolctl>=3.5
+  - tornado>=6.3
   - tqdm>=4.66
   - pip
   - pip:

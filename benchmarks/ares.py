@@ -7,7 +7,7 @@ import timeit
 import numpy as np
 
 from g21dash import ForwardModel
-from g21dash.parameters import from_unit
+from g21dash.parameters import from_cube
 from g21dash.physics.ares_bridge import ares_signal, unavailable
 
 DRAWS, REPEATS = 1000, 5
@@ -17,7 +17,7 @@ def main() -> None:
     if reason := unavailable():
         sys.exit(reason)
     model = ForwardModel.case("1a")
-    values = from_unit(model.parameters, np.random.default_rng(0).random((DRAWS, len(model.parameters))))
+    values = from_cube(model.parameters, np.random.default_rng(0).random((DRAWS, len(model.parameters))))
     one = {name: column[0] for name, column in values.items()}
 
     started = time.perf_counter()

@@ -5,7 +5,7 @@ import time
 import numpy as np
 
 from g21dash.networks import dataset
-from g21dash.parameters import from_unit
+from g21dash.parameters import from_cube
 
 
 def seconds(work, repeats=20):
@@ -20,7 +20,7 @@ def seconds(work, repeats=20):
 
 
 def prior_draws(model, count, seed=12345):
-    return from_unit(model.parameters, dataset.draw(model, count, np.random.default_rng(seed)))
+    return from_cube(model.parameters, dataset.draw(model, count, np.random.default_rng(seed)))
 
 
 def each(values):

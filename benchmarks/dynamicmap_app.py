@@ -6,9 +6,9 @@ import holoviews as hv
 import panel as pn
 
 from g21dash import ForwardModel
+from g21dash.physics.scene import Scene
 from g21dash.plots.explore import Panels
 from g21dash.plots.printing import element
-from g21dash.scene import Scene
 
 hv.extension("bokeh")
 hv.renderer("bokeh").webgl = False  # WebGL is twice as slow without a graphics card

@@ -1,7 +1,9 @@
 """The global 21-cm signal: a forward model, and ways back from a spectrum. This loads no Panel or TensorFlow."""
 
+from g21dash.analysis.compare import compare
 from g21dash.analysis.fit import fit
 from g21dash.analysis.recover import recover
+from g21dash.analysis.smooth import smooth_fit
 from g21dash.inference.fisher import forecast
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.network import ExtrapolationWarning, Network
@@ -18,8 +20,10 @@ __all__ = [
     "Network",
     "Spectrum",
     "TrainingConfig",
+    "compare",
     "fit",
     "forecast",
     "recover",
+    "smooth_fit",
     "train",
 ]

@@ -48,6 +48,13 @@ def seed(value: Any) -> int:
     return whole("seed", value, 0, 2**32 - 1)
 
 
+def flag(name: str, value: Any) -> bool:
+    """Return `value`, if it is True or False."""
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} = {reprlib.repr(value)} is not allowed: give True or False")
+    return bool(value)
+
+
 def choice(name: str, value: Any, allowed: Collection[str]) -> str:
     """Return `value`, if it is one of `allowed`."""
     if not isinstance(value, str) or value not in allowed:

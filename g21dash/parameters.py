@@ -1,8 +1,8 @@
-"""Every model parameter, declared once. Sliders, priors, fit bounds, help texts and docs derive from these."""
+"""What a parameter is. Each component declares its own once; sliders, priors, help texts and docs derive from that."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from g21dash.checks import Array
 
 Range = tuple[float, float]
 Values = Mapping[str, Any]
+Priors = Mapping[str, Any]  # a range frees a parameter, a number fixes it there, and None fixes it where it is
 
 
 @dataclass(frozen=True)
@@ -20,11 +21,23 @@ class Parameter:
 
     Attributes
     ----------
-    symbol : HTML.
-    prior : the training range, uniform on the parameter's scale; None for a setting that is held fixed.
-    slider : the range on the page.
-    limits : what Python and the command line accept.
-    log : whether the parameter is drawn, scored and slid in log10.
+    name : str
+        The key in Python, in links and on the command line.
+    symbol : str
+        HTML.
+    unit, title, help : str
+    fiducial : float
+        The value wherever no other is given.
+    prior : (float, float) or None
+        The range of fits and training sets, uniform on the parameter's scale. None holds it at `fiducial`.
+    slider : (float, float)
+        The range on the page.
+    limits : (float, float)
+        What Python and the command line accept.
+    log : bool
+        Whether the parameter is drawn, scored and slid in log10.
+    presets : tuple of (str, float)
+        Words that may be given in place of a number.
     """
 
     name: str
@@ -35,12 +48,15 @@ class Parameter:
     fiducial: float
     prior: Range | None
     slider: Range
-    limits: Range
+    limits: Range = (-1e30, 1e30)
     log: bool = False
+    presets: tuple[tuple[str, float], ...] = ()
 
-    def __post_init__(self) -> None:
-        if not self.limits[0] <= self.slider[0] <= self.fiducial <= self.slider[1] <= self.limits[1]:
-            raise ValueError(f"{self.name}: the limits must hold the slider, and the slider the fiducial value")
+    @classmethod
+    def plain(cls, name: str, value: float) -> "Parameter":
+        """A fixed parameter of which only the name and the value are known, such as a function's keyword."""
+        reach = abs(value) or 1.0
+        return cls(name, name, "", name, f"The signal's {name}.", value, None, (value - reach, value + reach))
 
     @property
     def label(self) -> str:
@@ -53,13 +69,41 @@ class Parameter:
         return f"log10 {self.label}" if self.log else self.label
 
     @property
-    def tour(self) -> Range:
+    def sweep(self) -> Range:
         """The range that sweeps and animations cover: the prior, unless that is too narrow to see."""
         wide = self.prior and np.ptp(self.to_scale(self.prior)) > 0.1 * np.ptp(self.to_scale(self.slider))
         return self.prior if self.prior and wide else self.slider
 
+    def resolve(self, value: Any) -> Any:
+        """The number that a preset's word stands for. Anything else passes through."""
+        return dict(self.presets).get(value.strip().lower(), value) if isinstance(value, str) else value
+
     def check(self, value: Any) -> Array:
-        return checks.numbers(self.name, value, *self.limits, self.unit)
+        """`value` as float64, if it is inside the limits."""
+        return checks.numbers(self.name, self.resolve(value), *self.limits, self.unit)
+
+    def with_prior(self, prior: Any) -> "Parameter":
+        """A copy that is free over a range (low, high), fixed at a number, or fixed where it is by None."""
+        if prior is None:
+            return replace(self, prior=None)
+        edges = self.check(prior)
+        if not edges.ndim:
+            return replace(self, prior=None, fiducial=float(edges))
+        if edges.shape != (2,) or not edges[0] < edges[1]:
+            raise ValueError(f"The prior {prior} of {self.name} is not allowed: give a low value and a higher one")
+        if self.log and edges[0] <= 0:
+            raise ValueError(
+                f"The prior {prior} of {self.name} is not allowed: it is uniform in log10, so start above 0"
+            )
+        return replace(self, prior=(float(edges[0]), float(edges[1])))
+
+    def to_dict(self) -> dict[str, Any]:
+        """All that gives the parameter its meaning in a stored model."""
+        return {"name": self.name, "value": self.fiducial, "prior": self.prior and list(self.prior), "log": self.log}
+
+    def restored(self, stored: Mapping[str, Any]) -> "Parameter":
+        """A copy with the scale, value and prior of `to_dict`, whatever today's declaration says."""
+        return replace(self, log=bool(stored["log"])).with_prior(stored["value"]).with_prior(stored["prior"])
 
     def to_scale(self, value: Any) -> Array:
         return np.log10(value) if self.log else np.asarray(value, float)
@@ -67,17 +111,17 @@ class Parameter:
     def from_scale(self, scaled: Any) -> Array:
         return 10.0 ** np.asarray(scaled, float) if self.log else np.asarray(scaled, float)
 
-    def to_unit(self, value: Any) -> Array:
+    def to_cube(self, value: Any) -> Array:
         """Map the prior range onto 0..1."""
         low, high = self.to_scale(self.prior)
         return (self.to_scale(value) - low) / (high - low)
 
-    def from_unit(self, unit: Any) -> Array:
+    def from_cube(self, share: Any) -> Array:
         low, high = self.to_scale(self.prior)
-        return self.from_scale(low + (high - low) * np.asarray(unit))
+        return self.from_scale(low + (high - low) * np.asarray(share))
 
     def slope(self, value: Any) -> Array:
-        """d(value) / d(unit scale) at `value`."""
+        """d(value) / d(share of the prior range) at `value`."""
         width = np.ptp(self.to_scale(self.prior))
         return width * (np.log(10) * np.asarray(value) if self.log else np.ones_like(value, float))
 
@@ -85,100 +129,32 @@ class Parameter:
         return self.prior is None or self.prior[0] <= value <= self.prior[1]
 
 
-def to_unit(parameters: Sequence[Parameter], values: Values) -> Array:
+def to_cube(parameters: Sequence[Parameter], values: Values) -> Array:
     """Stack named values as points of the prior's unit cube, shape (..., D)."""
-    return np.stack([p.to_unit(values[p.name]) for p in parameters], axis=-1)
+    return np.stack([p.to_cube(values[p.name]) for p in parameters], axis=-1)
 
 
-def from_unit(parameters: Sequence[Parameter], unit: Array) -> dict[str, Any]:
-    """Name the columns of points of the unit cube, in physical units. Points inside it stay inside the prior."""
+def from_cube(parameters: Sequence[Parameter], points: Array) -> dict[str, Any]:
+    """Name the columns of points (..., D) of the unit cube, in physical units. Points inside it stay in the prior."""
     values = {}
-    for p, column in zip(parameters, np.moveaxis(unit, -1, 0), strict=True):
-        value = p.from_unit(column)
+    for p, column in zip(parameters, np.moveaxis(points, -1, 0), strict=True):
+        value = p.from_cube(column)
         if p.prior:
             value = np.where((column >= 0) & (column <= 1), np.clip(value, *p.prior), value)
         values[p.name] = value if value.ndim else float(value)
     return values
 
 
-def _within(centre: float, share: float) -> Range:
+def within(centre: float, share: float) -> Range:
+    """The range of `centre` ± `share` of itself."""
     return (round(centre - share * abs(centre), 10), round(centre + share * abs(centre), 10))
 
 
-_REDSHIFT, _WIDTH = (-100.0, 200.0), (0.01, 100.0)
-
 # fmt: off
-TANH = (
-    Parameter("J_ref", "<i>J</i><sub>ref</sub>", "J₂₁", "Lyα strength",
-              "Final strength of the Lyman-α background, which ties the spin temperature to the gas.",
-              11.69, (5.85, 17.54), (0.0, 60.0), (0.0, 1e6)),
-    Parameter("J_z0", "<i>J</i><sub>z0</sub>", "z", "Lyα turn-on",
-              "Redshift at which the first stars have raised the Lyman-α background half way.",
-              18.54, (9.27, 27.81), (5.0, 38.0), _REDSHIFT),
-    Parameter("J_dz", "<i>J</i><sub>dz</sub>", "Δz", "Lyα width",
-              "Width in redshift of the rise of the Lyman-α background.",
-              3.31, (1.65, 4.96), (0.3, 10.0), _WIDTH),
-    Parameter("T_z0", "<i>T</i><sub>z0</sub>", "z", "Heating",
-              "Redshift at which X-rays have heated the gas by 500 K, half of the full step.",
-              9.77, (4.89, 14.65), (1.0, 25.0), _REDSHIFT),
-    Parameter("T_dz", "<i>T</i><sub>dz</sub>", "Δz", "Heating width",
-              "Width in redshift of the heating step: a wider one starts to warm the gas earlier.",
-              2.82, (1.41, 4.23), (0.3, 10.0), _WIDTH),
-    Parameter("X_z0", "<i>X</i><sub>z0</sub>", "z", "Reionisation",
-              "Redshift at which half of the hydrogen is ionised.",
-              8.68, (4.34, 13.02), (1.0, 20.0), _REDSHIFT),
-    Parameter("X_dz", "<i>X</i><sub>dz</sub>", "Δz", "Reion. width",
-              "Width in redshift of reionisation, which fades the signal away.",
-              2.83, (1.42, 4.25), (0.3, 10.0), _WIDTH),
-)
-PHYSICAL = (
-    Parameter("fx_fxh", "<i>f</i><sub>X</sub><i>f</i><sub>Xh</sub>", "", "X-ray heat",
-              "X-ray output per unit of star formation, times the share of it that heats the gas.",
-              2.815, (0.0255, 7.98), (0.0, 16.0), (0.0, 1e4)),
-    Parameter("f_star", "<i>f</i><sub>★</sub>", "", "Star formation",
-              "Share of the gas in collapsed haloes that turns into stars.",
-              10**-2.162, (0.003, 0.0099), (1e-4, 0.3), (1e-8, 1.0), log=True),
-    Parameter("f_esc", "<i>f</i><sub>esc</sub>", "", "UV escape",
-              "Share of ionising photons that leave their galaxy.",
-              0.133, (0.06, 0.19), (0.0, 1.0), (0.0, 1.0)),
-    Parameter("N_alpha", "<i>N</i><sub>α</sub>", "", "Lyα photons",
-              "Photons between Lyman-α and the Lyman limit emitted per baryon in stars.",
-              10**4.719, (9000.0, 800000.0), (100.0, 1e7), (1e-3, 1e10), log=True),
-    Parameter("f_R", "<i>f</i><sub>R</sub>", "", "Radio excess",
-              "Radio output of early galaxies, which brightens the backlight and so deepens the trough.",
-              0.0, None, (0.0, 50000.0), (0.0, 1e8)),
-)
-FOREGROUND = (
-    Parameter("a0", "<i>a</i><sub>0</sub>", "log₁₀ K", "Brightness",
-              "Logarithm of the foreground's temperature at 80 MHz.",
-              3.3094, _within(3.3094, 0.15), (2.0, 4.5), (-3.0, 7.0)),
-    Parameter("a1", "<i>a</i><sub>1</sub>", "", "Spectral index",
-              "Slope of the foreground in log temperature against log frequency.",
-              -2.42096, _within(-2.42096, 0.10), (-3.5, -1.5), (-6.0, 2.0)),
-    Parameter("a2", "<i>a</i><sub>2</sub>", "", "Curvature",
-              "Quadratic term, which bends the foreground's power law.",
-              -0.08062, _within(-0.08062, 0.01), (-0.5, 0.5), (-5.0, 5.0)),
-    Parameter("a3", "<i>a</i><sub>3</sub>", "", "Cubic term",
-              "Cubic term, which bends the two ends of the band in opposite directions.",
-              0.02898, _within(0.02898, 0.01), (-0.5, 0.5), (-5.0, 5.0)),
-)
-IONOSPHERE = (
-    Parameter("TEC", "TEC", "TECU", "Electrons",
-              "Column of free electrons overhead (1 TECU is 10¹⁶ per m²), which refracts and absorbs.",
-              10.0, _within(10.0, 0.01), (0.0, 100.0), (0.0, 1000.0)),
-    Parameter("T_e", "<i>T</i><sub>e</sub>", "K", "Electron temp.",
-              "Temperature of the absorbing D layer, and so of its glow.",
-              800.0, _within(800.0, 0.01), (100.0, 3000.0), (0.0, 1e5)),
-    Parameter("TEC_rms", "σ<sub>TEC</sub>", "TECU", "TEC variation",
-              "Standard deviation of TEC during the observation, whose spectra are averaged.",
-              0.0, None, (0.0, 20.0), (0.0, 100.0)),
-)
 HOURS = Parameter("hours", "<i>t</i>", "h", "Observing time",
                   "Integration time: the radiometer noise falls as its square root.",
                   1000.0, None, (0.1, 1e6), (1e-3, 1e9), log=True)
 # fmt: on
-
-PARAMETERS = {p.name: p for p in (*TANH, *PHYSICAL, *FOREGROUND, *IONOSPHERE, HOURS)}
 
 
 def check_hours(hours: Any) -> float:
@@ -186,20 +162,20 @@ def check_hours(hours: Any) -> float:
 
 
 def parse_priors(text: str) -> dict[str, Any]:
-    """Prior ranges as people type them: "TEC=4:12, a3=fixed". A `ForwardModel` checks the names and the numbers."""
+    """Priors as people type them: "TEC=4:12, a2=-0.08, a3=fixed". A `ForwardModel` checks the names and numbers."""
     priors: dict[str, Any] = {}
     for item in re.findall(r"[^,;\s]+", re.sub(r"\s*([=:])\s*", r"\1", text.replace("−", "-"))):
-        match = re.fullmatch(r"(\w+)=(?:(?i:fixed)|([^:]+):([^:]+))", item)
+        match = re.fullmatch(r"(\w+)=(?:(?i:fixed)|([^:]+)(?::([^:]+))?)", item)
         if not match:
-            raise ValueError(f"The prior {item[:40]!r} is not allowed: give NAME=LOW:HIGH or NAME=fixed")
-        priors[match[1]] = match[2] and (match[2], match[3])
+            raise ValueError(f"The prior {item[:40]!r} is not allowed: give NAME=LOW:HIGH, NAME=VALUE or NAME=fixed")
+        priors[match[1]] = (match[2], match[3]) if match[3] else match[2]
     return priors
 
 
-def table() -> str:
-    """The declarations as a Markdown table."""
-    rows = ["| Name | Unit | Fiducial | Training range | Slider | Meaning |", "|---|---|---|---|---|---|"]
-    for p in PARAMETERS.values():
+def table(parameters: Iterable[Parameter]) -> str:
+    """Declarations as a Markdown table."""
+    rows = ["| Name | Unit | Fiducial | Prior | Slider | Meaning |", "|---|---|---|---|---|---|"]
+    for p in parameters:
         prior = "{:.6g} to {:.6g}".format(*p.prior) if p.prior else "fixed"
         slider = "{:g} to {:g}".format(*p.slider) + (", log" if p.log else "")
         rows.append(f"| `{p.name}` | {p.unit} | {p.fiducial:.6g} | {prior} | {slider} | {p.help} |")

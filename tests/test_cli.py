@@ -59,7 +59,7 @@ def test_recover_takes_the_recorded_case_unless_told_otherwise(run, capsys):
 def test_recover_takes_recorded_refraction_unless_told_otherwise(run, capsys):
     run("simulate --conserve-brightness -o sky.csv")
     result, notes = recover_with_notes(capsys, "")
-    assert (result["trusted"], list(result["methods"])) == (True, ["Least squares"])
+    assert (result["trusted"], list(result["methods"])) == (True, ["Least squares", "MCMC"])
     assert "Took --conserve-brightness" in notes
     result, notes = recover_with_notes(capsys, "--no-conserve-brightness")
     assert (result["trusted"], list(result["methods"])) == (False, ["Network", "Least squares"])
@@ -79,7 +79,8 @@ def test_train_like_takes_what_the_file_records(run, tmp_path, options, expected
     run("simulate --case 2c --conserve-brightness --band 50 150 --channels 64 -o sky.npz")
     run(f"train --like sky.npz --recipe paper --epochs 1 --out net {options}")
     record = json.loads((tmp_path / "net" / "network.json").read_bytes())
-    assert (record["config"]["model"]["name"], record["config"]["model"]["conserve_brightness"]) == expected
+    model = ForwardModel.from_dict(record["config"]["model"])
+    assert (model.preset, model.conserve_brightness) == expected
     assert record["release"] == __version__
 
 
@@ -109,7 +110,9 @@ def test_a_wrong_model_is_not_presented_as_a_measurement(run):
 
 
 def test_train_for_a_masked_spectrum_with_errors(run):
-    model = ForwardModel("2b", np.delete(np.linspace(50, 150, 101), range(38, 58)), sigma_k=np.full(81, 0.01))
+    model = ForwardModel.case(
+        "2b", freq_mhz=np.delete(np.linspace(50, 150, 101), range(38, 58)), sigma_k=np.full(81, 0.01)
+    )
     Spectrum(model.freq_mhz, model.observe(seed=0), model.sigma_k).write("mine.csv")
     assert "g21dash train --like" in run("recover mine.csv --case 2b", 2)
     assert run("train --case 2b --like mine.csv --spectra 8000 --epochs 10 --out net --json")["r2"]["a0"] > 0.999

@@ -9,6 +9,7 @@ from g21dash import parameters
 from g21dash.cli import main
 from g21dash.paper.reproduce import markdown
 from g21dash.paper.scoreboard import Scoreboard
+from g21dash.physics.parts import declared
 from g21dash.ui import lessons
 from tests.conftest import ROOT
 
@@ -38,7 +39,7 @@ def test_the_example_lesson_parses():
 
 
 def test_generated_tables_are_current():
-    assert parameters.table() in PAGES[ROOT / "docs" / "physics.md"]
+    assert parameters.table(declared().values()) in PAGES[ROOT / "docs" / "physics.md"]
     assert markdown(Scoreboard.bundled().summary()) in PAGES[ROOT / "docs" / "networks.md"]
 
 

@@ -1,173 +1,89 @@
-"""EDGES-style fits: a linear foreground, a flattened Gaussian and a sinusoid, fitted together on any channels."""
+"""EDGES-style fits: a foreground, a signal and a sinusoid on any channels, with priors so wide that only data count."""
 
 import time
-from dataclasses import dataclass, field, replace
 from typing import Any
 
-import numpy as np
-from scipy.special import chdtrc
-
-from g21dash import checks
-from g21dash.analysis import verdict
-from g21dash.checks import Array
-from g21dash.inference.empirical_search import Gaussian, Problem, unit_trough
-from g21dash.inference.estimate import Estimate
+from g21dash.analysis import open_models, rivals, verdict
+from g21dash.analysis.result import LEAST_SQUARES, Recovery, least_squares_answer
 from g21dash.networks.metrics import rms
-from g21dash.physics import empirical
+from g21dash.parameters import Priors
+from g21dash.physics.forward import ForwardModel
+from g21dash.physics.signals.troughs import Trough
+from g21dash.physics.smooth_fits import smooth_terms
 from g21dash.spectrum import Spectrum
 
-VERSION = 1
-SIGNALS = ("flattened-gaussian", "none")
-
-_DETECTION = 25.0  # drop in chi-square; high because the search tries many troughs on the same noise
-_RIVAL = 9.0  # a distinct trough that is worse by less chi-square than this is not ruled out
-_MAX_DRAWN_VALUES = 50_000_000
+DEFAULT_FOREGROUND, DEFAULT_SIGNAL = "edges5", "flattened-gaussian"
+_TAU_RANGE = (0.01, 100.0)
+_DEPTH_REACH = 300.0  # the deepest trough tried, over the RMS that the foreground leaves alone
 
 
-@dataclass(frozen=True, eq=False)
-class EmpiricalFit:
-    """A best fit and whether to believe it. Arrays are in kelvin, on the channels of `spectrum`."""
+def _any_shape(model: ForwardModel, spectrum: Spectrum) -> dict[str, Any]:
+    """Priors that allow every trough and sinusoid that the channels resolve."""
+    freq, data = spectrum.freq_mhz, spectrum.temperature_k
+    smooth = smooth_terms(model.parts.foreground, freq, data, 1 / open_models.noise_shape(spectrum))[1]
+    sizes, left = rivals.resolvable(freq), max(rms(data - smooth), verdict.rounding(data))
+    wide: dict[str, Any] = (
+        {"amplitude": (0, rivals.RIPPLE_REACH * left), "period": sizes} if model.parts.instrument else {}
+    )
+    if isinstance(model.parts.signal, Trough):
+        wide |= {"A": (0, _DEPTH_REACH * left), "nu0": (freq[0], freq[-1]), "w": sizes, "tau": _TAU_RANGE}
+    return model.own(wide)
 
-    spectrum: Spectrum
-    foreground: str
-    signal: str
-    sinusoid: bool
-    parameters: dict[str, Estimate]
-    units: dict[str, str]
-    signal_k: Array
-    residual_k: Array
-    foreground_only_residual_k: Array
-    trusted: bool
-    reason: str
-    seconds: float
-    _posterior: Gaussian = field(repr=False)
 
-    @property
-    def channels(self) -> int:
-        return len(self.residual_k)
-
-    @property
-    def rms_mk(self) -> float:
-        return 1e3 * rms(self.residual_k)
-
-    @property
-    def foreground_only_rms_mk(self) -> float:
-        return 1e3 * rms(self.foreground_only_residual_k)
-
-    def signal_draws(self, count: int = 200, seed: int = 0) -> Array:
-        """Return (count, channels) troughs drawn from the formal errors; zeros if no trough was fitted."""
-        count = checks.whole("count", count, 1, _MAX_DRAWN_VALUES // self.channels)
-        rng = np.random.default_rng(checks.seed(seed))
-        draws = np.zeros((count, self.channels))
-        if self.signal != "none":
-            for row, (depth, *shape) in zip(draws, self._posterior.draw(rng, count), strict=True):
-                row[:] = depth * unit_trough(self.spectrum.freq_mhz, *shape[:3])
-        return draws
-
-    def to_dict(self) -> dict[str, Any]:
-        """Return the settings and results as plain JSON types."""
-        names = ("foreground", "signal", "sinusoid", "channels", "rms_mk", "foreground_only_rms_mk")
-        return {
-            "version": VERSION,
-            **{name: getattr(self, name) for name in (*names, "trusted", "reason", "seconds")},
-            "band_mhz": self.spectrum.freq_mhz[[0, -1]].tolist(),
-            "parameters": {name: estimate._asdict() for name, estimate in self.parameters.items()},
-            "units": dict(self.units),
-        }
+def begin(
+    spectrum: Spectrum,
+    foreground: Any = DEFAULT_FOREGROUND,
+    signal: Any = DEFAULT_SIGNAL,
+    *,
+    band: tuple[float | None, float | None] = (None, None),
+    sinusoid: bool = False,
+    priors: Priors | None = None,
+) -> Recovery:
+    """The quick part of `fit`: least squares, with the verdict pending."""
+    started = time.thread_time()
+    if not isinstance(band, tuple | list) or len(band) != 2:
+        raise ValueError(f"band = {band!r} is not allowed: give (low, high) in MHz, with None for an open end")
+    spectrum = spectrum.band(*band)
+    model = open_models.open_model(spectrum, foreground, signal, sinusoid)
+    likelihood, best = open_models.fitted(spectrum, model.with_priors(_any_shape(model, spectrum) | dict(priors or {})))
+    answer = least_squares_answer(likelihood, best, time.thread_time() - started, "Searched for with no guess")
+    doubts = verdict.fit_doubts(likelihood, best) + verdict.quiet_doubts(likelihood, best)
+    shapes = verdict.edge_doubts(likelihood.model, best)
+    if (depth := answer.parameters.get("A")) and depth.value < 3 * (depth.high - depth.value):
+        shapes.append("the depth is not significant: it is less than three times its error")
+    notes = verdict.unphysical_notes(likelihood.model, answer.draws)
+    return Recovery(spectrum, likelihood, best, {LEAST_SQUARES: answer}, doubts, shapes, notes, quotes_best=True)
 
 
 def fit(
     spectrum: Spectrum,
-    foreground: str = "edges5",
-    signal: str = "flattened-gaussian",
+    foreground: Any = DEFAULT_FOREGROUND,
+    signal: Any = DEFAULT_SIGNAL,
     *,
     band: tuple[float | None, float | None] = (None, None),
     sinusoid: bool = False,
-) -> EmpiricalFit:
-    """Fit the channels within `band` (MHz) by least squares, with no starting guess.
+    priors: Priors | None = None,
+) -> Recovery:
+    """Fit a foreground and a signal together by least squares with no starting guess, as in Bowman et al. 2018.
 
-    Channels are weighted by `spectrum.sigma_k`. Without it they count equally and the residual sets the noise.
+    The model has no ionosphere and no CMB: as in that analysis, the foreground's terms stand in for both. Channels are
+    weighted by `spectrum.sigma_k`. Without it they count equally, and the residual sets the noise.
+
+    Parameters
+    ----------
+    spectrum : Spectrum
+    foreground, signal : as for `ForwardModel.build`
+        The foreground may also be "svd3" to "svd9", or a `Learned` one.
+    band : (float or None, float or None)
+        The channels to use, in MHz. None leaves an end open.
+    sinusoid : bool
+        Whether to fit a ripple too.
+    priors : dict, optional
+        As for `ForwardModel.build`. Signals other than the two troughs otherwise keep their usual priors.
+
+    Returns
+    -------
+    Recovery
+        Its values are the best fit's, and its intervals the exact posterior's.
     """
-    started = time.perf_counter()
-    trough = checks.choice("signal", signal, SIGNALS) != "none"
-    if not isinstance(sinusoid, bool | np.bool_):
-        raise ValueError(f"sinusoid = {sinusoid!r} is not allowed: give True or False")
-    if not isinstance(band, tuple | list) or len(band) != 2:
-        raise ValueError(f"band = {band!r} is not allowed: give (low, high) in MHz, with None for an open end")
-    spectrum = spectrum.band(*band)
-    freq, sigma = spectrum.freq_mhz, spectrum.sigma_k
-    basis = empirical.foreground_basis(freq, foreground)
-    unknowns = basis.shape[1] + 4 * trough + 3 * sinusoid
-    if len(freq) < 2 * unknowns:
-        raise ValueError(
-            f"{len(freq)} channels are too few for {unknowns} parameters: "
-            f"give at least {2 * unknowns} channels, or choose a simpler model"
-        )
-
-    weight = np.ones_like(freq) if sigma is None else 1 / sigma
-    problem = Problem.build(freq, spectrum.temperature_k, weight, basis, trough, bool(sinusoid))
-    shape, *others = problem.search()
-    amplitudes, weighted = problem.solve(shape)
-    residual = weighted / weight
-    dof = len(freq) - unknowns
-    rounding = max(1e-10 * np.abs(spectrum.temperature_k).max(), 1e-12)
-    scale = max(np.sqrt(weighted @ weighted / dof), rounding) if sigma is None else 1.0
-    posterior = problem.posterior(shape, amplitudes, scale)
-    parameters, units = posterior.estimates()
-
-    noise = np.maximum(verdict.scatter(residual), rounding) if sigma is None else sigma
-    doubts = verdict.residual_doubts(freq, residual / noise, dof, known_noise=sigma is not None)
-    if trough:
-        doubts += _trough_doubts(problem, shape, others, parameters, scale, noise)
-    doubts += [f"{name} = {parameters[name].value:.4g} is at the edge of its search" for name in problem.pinned(shape)]
-    doubts = doubts or _foreground_doubts(problem, shape, scale)
-    reason = "; ".join(doubts) or "the residual is consistent with noise" + " and the trough is significant" * trough
-
-    return EmpiricalFit(
-        spectrum=spectrum,
-        foreground=foreground,
-        signal=signal,
-        sinusoid=bool(sinusoid),
-        parameters=parameters,
-        units=units,
-        signal_k=amplitudes[0] * unit_trough(freq, *shape[:3]) if trough else np.zeros_like(freq),
-        residual_k=residual,
-        foreground_only_residual_k=problem.data / weight,
-        trusted=not doubts,
-        reason=f"{reason[0].upper()}{reason[1:]}." if reason.startswith("the ") else f"{reason}.",
-        seconds=time.perf_counter() - started,
-        _posterior=posterior,
-    )
-
-
-def _trough_doubts(
-    problem: Problem, shape: Array, others: list[Array], found: dict[str, Estimate], scale: float, noise: Array
-) -> list[str]:
-    """Say whether the data do as well with no trough, or with a different one from the `others` minima."""
-    # Equal weights flatter a trough in the noisiest part of the band, so weighting by the local noise must agree.
-    local = problem.build(problem.freq, problem.temperature, 1 / noise, problem.basis, True, problem.ripple)
-    no_trough = replace(problem, trough=False).search()[0]
-    gain = min(
-        (replace(version, trough=False).misfit(no_trough) - version.misfit(shape)) / level**2
-        for version, level in ((problem, scale), (local, 1))
-    )
-    if gain < _DETECTION:
-        return [f"the trough is not significant: it lowers chi-square by {max(gain, 0):.1f}, less than {_DETECTION:g}"]
-    depth, centre = found["A"], found["nu0"]
-    if depth.value < 3 * (depth.high - depth.value):
-        return ["the depth is not significant: it is less than three times its error"]
-    limit = problem.misfit(shape) + _RIVAL * scale**2
-    for other in others:
-        if abs(other[0] - centre.value) > 2 * (centre.high - centre.low) and problem.misfit(other) < limit:
-            return [f"the trough is ambiguous: another at {other[0]:.1f} MHz fits about as well"]
-    return []
-
-
-def _foreground_doubts(problem: Problem, shape: Array, scale: float) -> list[str]:
-    """Say whether the foreground lacks a term, in which case a trough can stand in for it and still leave noise."""
-    basis = np.c_[problem.basis, problem.basis[:, -1] * np.log(problem.freq / empirical.PIVOT_MHZ)]
-    richer = problem.build(problem.freq, problem.temperature, problem.weight, basis, problem.trough, problem.ripple)
-    gain = max(problem.misfit(shape) - richer.misfit(richer.search()[0]), 0) / scale**2
-    if chdtrc(1, gain) < verdict.FALSE_ALARM:
-        return [f"the foreground is too simple: one more term lowers chi-square by {gain:.1f}"]
-    return []
+    return begin(spectrum, foreground, signal, band=band, sinusoid=sinusoid, priors=priors).finished()

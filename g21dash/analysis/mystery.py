@@ -7,7 +7,8 @@ import numpy as np
 
 from g21dash.checks import Array
 from g21dash.networks.network import Network
-from g21dash.parameters import Values, from_unit
+from g21dash.parameters import Values, from_cube
+from g21dash.physics import cases
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +28,7 @@ class Mystery:
     def residual(self, values: Values) -> Array:
         """What a guess leaves, in units of the noise."""
         model = self.network.model
-        guess = model.evaluate({p.name: values[p.name] for p in model.inputs if p.name in values}, signal_only=True)
+        guess = model.evaluate(model.own(values), signal_only=True)
         return (self.signal_k - guess) / self.sigma_k
 
     def chi2_per_channel(self, values: Values) -> float:
@@ -35,14 +36,14 @@ class Mystery:
 
 
 @lru_cache(32)
-def mystery(case: str, seed: int) -> Mystery:
-    """The mystery for a seed, in the signal family of `case`. It is the same for every visitor."""
-    network = Network.pretrained(f"{case[0]}d")
+def mystery(signal: str, seed: int) -> Mystery:
+    """The mystery for a seed, with the tanh or the physical signal. It is the same for every visitor."""
+    network = Network.pretrained(cases.fullest(signal))
     model, rng = network.model, np.random.default_rng(seed)
-    truth = from_unit(model.signal_parameters, rng.uniform(0.1, 0.9, len(model.signal_parameters)))
-    clean, transmission = model.spectrum(**truth), model.transfer(model.fiducial["TEC"])[1]
+    truth = from_cube(model.signal_parameters, rng.uniform(0.1, 0.9, len(model.signal_parameters)))
+    clean, transmission = model.spectrum(**truth), model.transfer(truth)[0]
     observed = model.add_noise(clean, network.config.hours, rng)
-    signal = model.signal(**truth) + (observed - clean) / transmission
+    seen = model.signal(**truth) + (observed - clean) / transmission
     answer = network.predict(observed)
     sigma = model.noise(clean, network.config.hours) / transmission
-    return Mystery(network, truth, signal, sigma, {name: answer[name] for name in truth})
+    return Mystery(network, truth, seen, sigma, {name: answer[name] for name in truth})

@@ -6,10 +6,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from g21dash.cli import fit, output, recover, reproduce, serve, simulate, train
+from g21dash.cli import compare, fit, forecast, output, recover, reproduce, serve, simulate, train
+from g21dash.physics import parts
 from g21dash.release import RELEASE
 
-_COMMANDS = (serve, simulate, train, recover, fit, reproduce)
+_COMMANDS = (serve, simulate, forecast, train, recover, fit, compare, reproduce)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -34,6 +35,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     output.suit_any_encoding()
     try:
+        parts.register_from_environment()
         args = _parser().parse_args(argv)
         args.run(args)
     except (ValueError, OSError) as error:

@@ -11,6 +11,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from g21dash.analysis.result import Recovery
 from g21dash.inference.progress import Report
 
 _SPELLINGS = str.maketrans({"Δ": "d", "α": "alpha", "σ": "sigma", "χ": "chi", "−": "-"})
@@ -73,5 +74,21 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
 
 
-def verdict(trusted: bool, reason: str) -> None:
-    print(f"Trusted. {reason}" if trusted else f"NOT TRUSTED. {reason}\nThe numbers below are not a measurement.")
+def result(recovery: Recovery, json_wanted: bool) -> None:
+    """The verdict and every method's answer."""
+    if json_wanted:
+        as_json(recovery.to_dict())
+        return
+    warning = "The numbers below are not a measurement."
+    print(f"Trusted. {recovery.reason}" if recovery.trusted else f"NOT TRUSTED. {recovery.reason}\n{warning}")
+    table(*recovery.summary()[1:])
+    if fixed := [f"{p.name} = {p.fiducial:.6g}" for p in recovery.model.inputs if not p.prior]:
+        print(f"Held fixed: {', '.join(fixed)}")
+    alone = (
+        f" ({recovery.foreground_only_rms_mk:.2f} mK with the foreground alone)"
+        if recovery.model.has_foreground
+        else ""
+    )
+    print(f"{recovery.channels} channels; RMS {recovery.rms_mk:.2f} mK{alone}")
+    for method, answer in recovery.answers.items():
+        print(f"{method} ({answer.seconds:.3f} s): {answer.note}")

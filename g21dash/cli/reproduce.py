@@ -6,12 +6,11 @@ from contextlib import contextmanager
 
 import joblib
 
-from g21dash import checks
 from g21dash.cli import options, output
 from g21dash.networks.network import Network
 from g21dash.paper.reproduce import markdown, plan, reproduce
 from g21dash.parameters import HOURS
-from g21dash.physics.forward import CASES
+from g21dash.physics.cases import CASES
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,7 +19,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--seeds", nargs="+", default=[0], help="the tables give the mean over these (default: 0)")
     parser.add_argument("--hours", nargs="+", default=[HOURS.fiducial], type=float, help="a set of tables for each")
     parser.add_argument("--tuned", action="store_true", help="also train the tuned recipe, a minute each time")
-    parser.add_argument("--jobs", default=min(joblib.cpu_count(), 4), help="processes, of about 1 GB each")
+    text = "also sample the exact limit of 1d and 2d, and run the other methods of Table 12: 15 minutes of one core"
+    parser.add_argument("--exact", action="store_true", help=text)
+    options.add_jobs(parser, "processes, of about 1 GB each")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers have g21dash")
     options.add_overwrite(parser, "files that this command did not write, or that were edited since")
     options.add_json(parser)
@@ -29,7 +30,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 @contextmanager
 def _workers(args: Namespace) -> Iterator[None]:
     if not args.scheduler:
-        with joblib.parallel_config("loky", n_jobs=checks.whole("jobs", args.jobs, 1, 256), inner_max_num_threads=1):
+        with options.processes(args):
             yield
         return
     try:
@@ -48,7 +49,7 @@ def _figure(network: Network, title: str) -> bytes:
 
 
 def run(args: Namespace) -> None:
-    tasks = plan(args.cases, args.seeds, args.hours, args.tuned)
+    tasks = plan(args.cases, args.seeds, args.hours, args.tuned, args.exact)
     with _workers(args), output.progress() as report:
         board = reproduce(tasks, args.out, _figure, report, args.overwrite)
     if args.json:

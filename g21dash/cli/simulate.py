@@ -8,21 +8,20 @@ import numpy as np
 
 from g21dash import checks, paths
 from g21dash.cli import options, output
-from g21dash.parameters import HOURS, PARAMETERS, Values, check_hours
+from g21dash.parameters import HOURS, Values, check_hours
 from g21dash.physics import ares_bridge
+from g21dash.physics.component import Signal
 from g21dash.physics.forward import ForwardModel
-from g21dash.scene import simulated
+from g21dash.physics.signals.tanh import TANH
+from g21dash.records import simulated
 from g21dash.spectrum import Spectrum
 
 ENGINES = ("builtin", "ares")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_case(parser, priors=False, recorded=False)
-    names = ", ".join(f"{p.label} {p.fiducial:.6g}" for p in PARAMETERS.values() if p is not HOURS)
-    parser.add_argument(
-        "--set", action="append", default=[], metavar="NAME=VALUE", help=f"repeatable. Defaults: {names}"
-    )
+    options.add_model(parser, priors=False, recorded=False)
+    options.add_values(parser)
     options.add_channels(parser)
     parser.add_argument("--hours", default=HOURS.fiducial, help="observing time (default: %(default)g)")
     parser.add_argument("--seed", default=0, help="of the noise (default: 0)")
@@ -38,26 +37,27 @@ def _simulate(model: ForwardModel, values: Values, hours: float, seed: int | Non
     values = model.check(values)
     kelvin = model.evaluate(values)
     if checks.choice("engine", engine, ENGINES) == "ares":
-        if not model.is_tanh:
+        if model.parts.signal.name != TANH.name:
             raise ValueError(
-                f"Case {model.name} is not allowed with ARES, which gives the tanh signal: choose 1a to 1d"
+                f"The model {model.name} is not allowed with ARES, which gives the tanh signal of cases 1a to 1d"
             )
         theirs = ares_bridge.ares_signal(model.freq_mhz, {name: values[name] for name in ares_bridge.KEYWORDS}).signal_k
-        transmission = model.transfer(values.get("TEC", 0), values.get("TEC_rms", 0))[1]
-        kelvin += (theirs - model.signal(**values)) * transmission
+        kelvin = model.evaluate(values, signal_k=theirs)
     if seed is not None:
         kelvin = model.add_noise(kelvin, hours, seed)
     return simulated(model, kelvin, values, hours=hours, seed=seed, engine=engine)
 
 
-def _is_own_output(path: Path) -> bool:
+def _is_own_output(path: Path, signal: Signal) -> bool:
     """Whether the settings in a file give that file again, so that replacing it loses nobody's data or edits."""
     if not path.is_file():
         return False
     with suppress(ValueError, LookupError, TypeError, AttributeError):
         stored = Spectrum.read(path)
         settings = dict(stored.settings)
-        again = _simulate(ForwardModel.from_dict(settings.pop("model")), **settings)
+        made = settings.pop("model")
+        code = signal if made["signal"]["name"] == signal.name else None  # a function is not in the file
+        again = _simulate(ForwardModel.from_dict(made, code), **settings)
         rounding = 1e-13 * np.abs(again.temperature_k).max()  # the last digits differ between processors
         return (
             stored.sigma_k is None
@@ -70,17 +70,11 @@ def _is_own_output(path: Path) -> bool:
 
 def run(args: Namespace) -> None:
     model, hours, seed = options.model(args), check_hours(args.hours), checks.seed(args.seed)
-    given = {}
-    for item in args.set:
-        name, equals, value = item.partition("=")
-        if not equals:
-            raise ValueError(f"--set {item!r} is not allowed: give NAME=VALUE, such as T_z0=11")
-        given[name.strip()] = value
-    out = Path(args.out)
-    paths.check_replaceable([out], overwrite=args.overwrite or _is_own_output(out))
+    given, out = options.values(args), Path(args.out)
+    paths.check_replaceable([out], overwrite=args.overwrite or _is_own_output(out, model.parts.signal))
     spectrum = _simulate(model, given, hours, None if args.noiseless else seed, args.engine)
     spectrum.write(out)
     if args.json:
         output.as_json({"file": args.out, **spectrum.settings})
     else:
-        print(f"Wrote {model.freq_mhz.size} channels of case {model.name} to {args.out}")
+        print(f"Wrote {model.freq_mhz.size} channels of model {model.name} to {args.out}")

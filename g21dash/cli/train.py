@@ -5,17 +5,17 @@ from dataclasses import asdict, fields
 
 import joblib
 
-from g21dash.analysis.recover import model_for, recorded_hours
 from g21dash.cli import options, output
 from g21dash.networks.config import ACTIVATIONS, RECIPES, TrainingConfig
 from g21dash.networks.dataset import DRAWS
 from g21dash.networks.training import train
+from g21dash.records import recorded_hours
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    options.add_case(parser)
+    options.add_model(parser)
     options.add_channels(parser)
-    parser.add_argument("--like", metavar="SPECTRUM", help="take the channels, errors and any recorded case from it")
+    parser.add_argument("--like", metavar="SPECTRUM", help="take the channels, errors and any recorded model from it")
     parser.add_argument("--recipe", metavar="|".join(RECIPES), help="the first is the default")
     parser.add_argument("--draws", metavar="|".join(DRAWS), help="the first is the default")
     parser.add_argument("--hours", help="observing time (default: 1000)")
@@ -39,8 +39,7 @@ def run(args: Namespace) -> None:
         if args.channels:
             raise ValueError("--channels is not allowed with --like, whose file gives the channels")
         spectrum = options.read(args.like, args)
-        args, notes = options.with_recorded(args, spectrum)
-        model = model_for(spectrum, args.case or options.DEFAULT_CASE, **options.model_options(args))
+        model, notes = options.model_for(spectrum, args)
         settings.setdefault("hours", recorded_hours(spectrum))
     else:
         model = options.model(args)

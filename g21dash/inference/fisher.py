@@ -1,7 +1,7 @@
 """What an observation could measure: derivatives, the Fisher forecast, and its average over the prior."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -10,48 +10,74 @@ from scipy.optimize import brentq
 
 from g21dash import checks
 from g21dash.checks import Array
-from g21dash.parameters import HOURS, PHYSICAL, Parameter, Values, check_hours, from_unit
+from g21dash.display import Displayed, Summary
+from g21dash.parameters import HOURS, Parameter, Values, check_hours, from_cube
 from g21dash.physics.forward import ForwardModel
 
 PRIOR_PRECISION = 12.0  # of a uniform prior on 0..1
 STEP = 1e-5
-_TIMES_F_STAR = [p.name for p in PHYSICAL if p.name != "f_star"]
 
 
 def jacobian(
     model: ForwardModel, values: Values, parameters: Sequence[Parameter], step: float = STEP, signal_only: bool = False
 ) -> Array:
-    """d spectrum / d (parameter on the prior's unit scale) in K, shape (F, D), by central differences.
+    """The spectrum's derivatives, by central differences wherever they are not known exactly.
 
-    f_star only ever multiplies the other physical parameters, so its column is built from theirs. That keeps the
-    degeneracy exact where differencing would blur it.
+    A signal's `common_factor` only ever multiplies its other parameters, so its column is built from theirs. That
+    keeps the degeneracy exact where differencing would blur it.
+
+    Parameters
+    ----------
+    model : ForwardModel
+    values : dict
+        The point, in physical units.
+    parameters : sequence of Parameter
+        D of the model's, each with a prior.
+    step : float
+        The relative size of the differences.
+    signal_only : bool
+        Whether to differentiate the 21-cm signal alone.
+
+    Returns
+    -------
+    ndarray, shape (F, D)
+        In K for each prior range.
     """
-    point = {**model.fiducial, **values}
-    names = [p.name for p in parameters if p.name != "f_star"]
-    if len(names) < len(parameters):
-        names += [name for name in _TIMES_F_STAR if name not in names]
-    floors = {p.name: 1e-6 if p.log else 1e-3 * np.ptp(p.slider) for p in model.inputs}
-    sizes = np.array([step * max(abs(point[name]), floors[name]) for name in names])
-    shifts = np.vstack([np.diag(sizes), -np.diag(sizes)])
-    shifted = {name: point[name] + shifts[:, i] for i, name in enumerate(names)}
-    above, below = np.split(model.evaluate(point | shifted, signal_only=signal_only), 2)
-    slopes = dict(zip(names, (above - below) / (2 * sizes[:, None]), strict=True))
-    if any(p.name == "f_star" for p in parameters):
-        slopes["f_star"] = sum(point[name] * slopes[name] for name in _TIMES_F_STAR) / point["f_star"]
-    return np.column_stack([slopes[p.name] * p.slope(point[p.name]) for p in parameters])
+    point, wanted = {**model.fiducial, **values}, [p.name for p in parameters]
+    signal, foreground = model.parts.signal, model.parts.foreground
+    slopes: dict[str, Array] = {}
+    if not signal_only and set(foreground.linear) & set(wanted) and (basis := foreground.basis(model.freq_mhz)).size:
+        temperature = foreground.unstraightened(basis @ [point[name] for name in foreground.linear])
+        slopes |= zip(
+            foreground.linear, basis.T * foreground.stretch(temperature) * model.transfer(point)[0], strict=True
+        )
+    factor = signal.common_factor
+    multiplied = [p.name for p in signal.parameters if p.name != factor] if factor in wanted else []
+    if names := [name for name in dict.fromkeys([*wanted, *multiplied]) if name != factor and name not in slopes]:
+        floors = {p.name: 1e-6 if p.log else 1e-3 * np.ptp(p.slider) for p in model.inputs}
+        sizes = np.array([step * max(abs(point[name]), floors[name]) for name in names])
+        shifts = np.vstack([np.diag(sizes), -np.diag(sizes)])
+        shifted = {name: point[name] + shifts[:, i] for i, name in enumerate(names)}
+        above, below = np.split(model.evaluate(point | shifted, signal_only=signal_only), 2)
+        slopes |= zip(names, (above - below) / (2 * sizes[:, None]), strict=True)
+    if factor in wanted:
+        slopes[factor] = np.sum([point[name] * slopes[name] for name in multiplied], axis=0) / point[factor]
+    columns = [slopes[p.name] * p.slope(point[p.name]) for p in parameters]
+    return np.reshape(columns, (len(parameters), model.freq_mhz.size)).T
 
 
 @dataclass(frozen=True, eq=False)
-class Forecast:
+class Forecast(Displayed):
     """A local Gaussian forecast, with each prior included as a Gaussian of the same variance.
 
     `response` (F, D) is the change of each channel, in units of its noise, across each parameter's prior range.
     """
 
-    parameters: tuple[Parameter, ...]
+    model: ForwardModel = field(repr=False)
+    parameters: tuple[Parameter, ...] = field(repr=False)
     values: Values
     hours: float
-    response: Array
+    response: Array = field(repr=False)
 
     @property
     def names(self) -> list[str]:
@@ -92,8 +118,13 @@ class Forecast:
 
     @property
     def degenerate(self) -> list[str]:
-        """The parameters of the physical model's exact degeneracy, if none of them is fixed."""
-        involved = ["f_star", *(name for name in _TIMES_F_STAR if self.values.get(name))]
+        """The parameters of the signal's exact degeneracy, the common factor first, if none of them is fixed."""
+        signal = self.model.parts.signal
+        if not signal.common_factor:
+            return []
+        involved = list(
+            dict.fromkeys([signal.common_factor, *(p.name for p in signal.parameters if self.values[p.name])])
+        )
         return involved if set(involved) <= set(self.names) else []
 
     def _index(self, name: str) -> int:
@@ -118,11 +149,35 @@ class Forecast:
             return 0.0
         return np.inf if surplus(longest) > 0 else float(10 ** brentq(surplus, shortest, longest))
 
+    def summary(self) -> Summary:
+        rows = [
+            [p.label, f"{self.values[p.name]:.6g}", f"{self.sigma[p.name]:.3g}", f"{self.prior_sigma[p.name]:.3g}"]
+            for p in self.parameters
+        ]
+        title = f"Forecast for model {self.model.name} after {self.hours:,g} h"
+        return Summary(title, ["Parameter", "Value", "Error", "Prior's error"], rows)
+
 
 def forecast(
     model: ForwardModel, hours: float = HOURS.fiducial, *, fixed: Collection[str] = (), **values: Any
 ) -> Forecast:
-    """Forecast the errors of one observation at `values`. Parameters named in `fixed` are taken as known."""
+    """Forecast the errors of one observation from its Fisher matrix, with each prior as a Gaussian of equal variance.
+
+    Parameters
+    ----------
+    model : ForwardModel
+    hours : float
+        The observing time.
+    fixed : collection of str
+        Parameters to take as known.
+    **values : float
+        The true values in physical units. The others are fiducial.
+
+    Returns
+    -------
+    Forecast
+        Its `sigma` maps each free parameter to its marginal error, in the parameter's unit.
+    """
     hours, names = check_hours(hours), [p.name for p in model.inputs]
     known = {checks.choice("A fixed parameter", name, names) for name in ([fixed] if isinstance(fixed, str) else fixed)}
     free = tuple(p for p in model.parameters if p.name not in known)
@@ -130,11 +185,11 @@ def forecast(
         raise ValueError("Every parameter is fixed: free at least one")
     point = {name: checks.number(name, value, -np.inf, np.inf) for name, value in model.check(values).items()}
     noise = model.noise(model.evaluate(point), hours)
-    return Forecast(free, point, hours, jacobian(model, point, free) / noise[:, None])
+    return Forecast(model, free, point, hours, jacobian(model, point, free) / noise[:, None])
 
 
 def forecast_limit(model: ForwardModel, hours: float, draws: int = 1000, seed: int = 0) -> dict[str, float]:
     """The R² that the forecast allows, averaged over the prior. It is an estimate, not a strict bound."""
     points = np.random.default_rng(seed).random((draws, len(model.parameters)))
-    shares = [forecast(model, hours, **from_unit(model.parameters, point)).shrinkage() ** 2 for point in points]
+    shares = [forecast(model, hours, **from_cube(model.parameters, point)).shrinkage() ** 2 for point in points]
     return {p.name: float(1 - share) for p, share in zip(model.parameters, np.mean(shares, axis=0), strict=True)}

@@ -1,91 +1,188 @@
 """The Gaussian likelihood of one spectrum under a forward model, on the prior's unit cube."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import solve_triangular
+from scipy.special import gammaln, logsumexp
 
 from g21dash.checks import Array
 from g21dash.inference import fisher
-from g21dash.parameters import from_unit
+from g21dash.parameters import Parameter, Values, from_cube
 from g21dash.physics.forward import CHANNELS, ForwardModel
 
 PRIOR_WEIGHT = np.sqrt(fisher.PRIOR_PRECISION)
+CORRELATIONS = (np.arange(38) + 0.5) / 40
 
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """A spectrum in K on the model's channels, with independent noise `sigma_k`."""
+    """A spectrum in K on the model's channels, with independent noise `sigma_k`.
+
+    Attributes
+    ----------
+    known_noise : bool
+        False if only the shape of `sigma_k` is known. Its level then has a Jeffreys prior, and is integrated out.
+    correlation : float or None
+        If not None, the noise of neighbouring channels is correlated, as in an AR(1) process, by an unknown amount from
+        0 to 0.95 that is integrated out too. Residuals are whitened at this value, which should be the best one.
+    whole, rest : Likelihood or None, and float
+        For a stand-in on fewer channels: what it stands for, and the part of chi-square that no model changes.
+    """
 
     model: ForwardModel
     data_k: Array
     sigma_k: Array
+    known_noise: bool = True
+    correlation: float | None = None
+    whole: "Likelihood | None" = None
+    rest: float = 0.0
 
-    def residual(self, unit: Array) -> Array:
+    @property
+    def channels(self) -> int:
+        return (self.whole or self).data_k.size
+
+    def whitened(self, kelvin: Array) -> Array:
+        """Temperatures (..., F) in units of the noise, and independent of each other."""
+        pulls = kelvin / self.sigma_k
+        if self.correlation:
+            pulls[..., 1:] = (pulls[..., 1:] - self.correlation * pulls[..., :-1]) / np.sqrt(1 - self.correlation**2)
+        return pulls
+
+    def residual(self, cube: Array) -> Array:
         """(data - model) / noise at points (..., D), shape (..., F)."""
-        return (self.data_k - self.model.evaluate(from_unit(self.model.parameters, unit))) / self.sigma_k
+        return self.misfit(from_cube(self.model.parameters, cube))
 
-    def chi2(self, unit: Array) -> Array:
-        return np.sum(self.residual(unit) ** 2, axis=-1)
+    def misfit(self, values: Values) -> Array:
+        """`residual` at named values."""
+        return self.whitened(self.data_k - self.model.evaluate(values))
 
-    def response(self, unit: Array) -> Array:
-        """d (model / noise) / d unit at one point, shape (F, D)."""
+    def chi2(self, cube: Array) -> Array:
+        return np.sum(self.residual(cube) ** 2, axis=-1) + self.rest
+
+    @cached_property
+    def _log_norm(self) -> float:
+        count, log_sigma = self.channels, float(np.log((self.whole or self).sigma_k).sum())
+        if self.known_noise:
+            return -log_sigma - count / 2 * np.log(2 * np.pi)
+        return float(-log_sigma - count / 2 * np.log(np.pi) + gammaln(count / 2) - np.log(2))
+
+    def log_of(self, chi2: Array) -> Array:
+        """The log likelihood for a chi-square, at the stated `correlation`."""
+        if self.known_noise:
+            return self._log_norm - chi2 / 2
+        stretch = (self.channels - 1) / 2 * np.log1p(-((self.correlation or 0) ** 2))
+        return self._log_norm - stretch - self.channels / 2 * np.log(np.maximum(chi2, 1e-300))
+
+    def log_of_residual(self, residual: Array) -> Array:
+        """The log likelihood for whitened residuals (..., F)."""
+        if self.correlation is None:
+            return self.log_of(np.einsum("...f,...f->...", residual, residual) + self.rest)
+        from scipy.signal import lfilter
+
+        scaled = np.concatenate([residual[..., :1], residual[..., 1:] * np.sqrt(1 - self.correlation**2)], axis=-1)
+        pulls = lfilter([1], [1, -self.correlation], scaled)
+        return logsumexp(self.log_by_correlation(pulls), axis=-1) - np.log(len(CORRELATIONS))
+
+    def log_by_correlation(self, pulls: Array) -> Array:
+        """The log likelihood of residuals (..., F) in units of `sigma_k`, at each of `CORRELATIONS`."""
+        after, before, rho = pulls[..., 1:], pulls[..., :-1], CORRELATIONS
+        sums = [np.sum(a * b, axis=-1, keepdims=True) for a, b in ((after, after), (after, before), (before, before))]
+        chi2 = pulls[..., :1] ** 2 + (sums[0] - 2 * rho * sums[1] + rho**2 * sums[2]) / (1 - rho**2)
+        return (
+            self._log_norm
+            - (self.channels - 1) / 2 * np.log1p(-(rho**2))
+            - self.channels / 2 * np.log(chi2 + self.rest)
+        )
+
+    def log(self, cube: Array) -> Array:
+        """The log likelihood at points (..., D)."""
+        return self.log_of_residual(self.residual(cube))
+
+    def log_in_blocks(self, cube: Array) -> Array:
+        """`log` for many points (N, D), in constant memory."""
+        return np.concatenate(
+            [self.log(block) for block in np.array_split(cube, 1 + len(cube) * self.channels // 10**6) if len(block)]
+        )
+
+    def response(self, cube: Array, parameters: Sequence[Parameter] | None = None) -> Array:
+        """d (model / noise) / d cube at one point: shape (F, D), or a column for each of `parameters`."""
         free = self.model.parameters
-        return fisher.jacobian(self.model, from_unit(free, unit), free) / self.sigma_k[:, None]
+        slopes = fisher.jacobian(self.model, from_cube(free, cube), free if parameters is None else parameters)
+        return self.whitened(slopes.T).T
 
-    def forecast(self, unit: Array) -> fisher.Forecast:
+    def of(self, model: ForwardModel) -> "Likelihood":
+        """The same data and noise under another model."""
+        return replace(self, model=model)
+
+    def forecast(self, cube: Array) -> fisher.Forecast:
         """The Gaussian approximation at one point."""
-        values = {**self.model.fiducial, **from_unit(self.model.parameters, unit)}
-        return fisher.Forecast(self.model.parameters, values, 1.0, self.response(unit))
+        values = {**self.model.fiducial, **from_cube(self.model.parameters, cube)}
+        return fisher.Forecast(self.model, self.model.parameters, values, 1.0, self.response(cube))
 
     def thinned(self) -> "Likelihood":
         """The same on at most 1024 of the channels, for a first search or a plot."""
         stride = -(-self.data_k.size // CHANNELS)
         if stride == 1:
             return self
-        model = replace(self.model, freq_mhz=self.model.freq_mhz[::stride], sigma_k=None)
-        return Likelihood(model, self.data_k[::stride], self.sigma_k[::stride])
+        model = self.model.on(self.model.freq_mhz[::stride])
+        return replace(self, model=model, data_k=self.data_k[::stride], sigma_k=self.sigma_k[::stride])
 
 
 class Marginal:
-    """The likelihood of the signal's parameters alone, with the foreground and the ionosphere solved for.
+    """The likelihood of the model's `searched` parameters alone, with its `solved` ones solved for.
 
-    They are linearised about `centre`, and their priors replaced by Gaussians of the same variance.
+    Those are linearised about `centre`, and their priors replaced by Gaussians of the same variance. That would let
+    one that lies on a bound there slip through it. So it stays where it is or, with `search_bounded`, is searched for.
     """
 
-    def __init__(self, likelihood: Likelihood, centre: Array) -> None:
+    def __init__(self, likelihood: Likelihood, centre: Array, search_bounded: bool = False) -> None:
         self._likelihood, model = likelihood, likelihood.model
-        count, values = len(model.signal_parameters), from_unit(model.parameters, centre)
-        self._centre = centre[count:]
-        point = {**model.fiducial, **values}
-        self._scale = model.transfer(point.get("TEC", 0), point.get("TEC_rms", 0))[1] / likelihood.sigma_k
-        self._rest = likelihood.residual(centre) + self._scale * model.evaluate(values, signal_only=True)
-        self._pull = PRIOR_WEIGHT * (0.5 - self._centre)
-        self._response = likelihood.response(centre)[:, count:]
+        bounded = {p for p, share in zip(model.parameters, centre, strict=True) if not 1e-12 < share < 1 - 1e-12}
+        solved = [p for p in model.solved if not (search_bounded and p in bounded)]
+        self.parameters = [p for p in model.parameters if p not in solved]
+        self.searched, self.solved = model.columns(self.parameters), model.columns(solved)
+        self._centre = centre[self.solved]
+        self._values = from_cube(solved, self._centre)
+        moving = np.array([p not in bounded for p in solved], bool)
+        self._pull = PRIOR_WEIGHT * (0.5 - self._centre) * moving
+        self._response = likelihood.response(centre, solved) * moving
         design = np.vstack([self._response, PRIOR_WEIGHT * np.eye(len(self._centre))])
         self._basis, triangle = np.linalg.qr(design)
-        self.root = solve_triangular(triangle, np.eye(len(triangle)))  # of the others' covariance, given the signal
+        self.root = solve_triangular(triangle, np.eye(len(triangle)))  # of the solved ones' covariance, given the rest
+        self.size = len(design)
 
-    def _residual(self, signal_unit: Array) -> Array:
-        model = self._likelihood.model
-        return self._rest - self._scale * model.evaluate(
-            from_unit(model.signal_parameters, signal_unit), signal_only=True
-        )
+    def _residual(self, searched: Array) -> Array:
+        residual = self._likelihood.misfit(self._values | from_cube(self.parameters, searched))
+        return np.broadcast_to(residual, (len(searched), residual.shape[-1]))
 
-    def solve(self, signal_unit: Array) -> tuple[Array, Array]:
-        """For signals (N, S): chi-square with the others' prior term (N,), and their best values (N, D - S)."""
-        residual = np.hstack([self._residual(signal_unit), np.tile(self._pull, (len(signal_unit), 1))])
+    def joined(self, searched: Array, solved: Array) -> Array:
+        """Points of the whole cube, from their two groups of columns."""
+        cube = np.empty((*searched.shape[:-1], len(self.searched) + len(self.solved)))
+        cube[..., self.searched], cube[..., self.solved] = searched, solved
+        return cube
+
+    def projected(self, searched: Array) -> tuple[Array, Array]:
+        """For points (N, S): what is left of the data and the priors (N, `size`), and the solved values (N, D - S)."""
+        residual = np.hstack([self._residual(searched), np.tile(self._pull, (len(searched), 1))])
         absorbed = residual @ self._basis
-        left = residual - absorbed @ self._basis.T
-        return np.einsum("nf,nf->n", left, left), self._centre + absorbed @ self.root.T
+        return residual - absorbed @ self._basis.T, self._centre + absorbed @ self.root.T
 
-    def correct(self, unit: Array) -> tuple[Array, Array]:
-        """Turn draws (N, D) of the linearised posterior into draws of the exact one, with their log weights.
+    def response(self, searched: Array) -> Array:
+        """How fast what is left falls at one point, shape (`size`, S)."""
+        slopes = self._likelihood.response(self.joined(searched, self._centre), self.parameters)
+        slopes = np.vstack([slopes, np.zeros((len(self._centre), len(searched)))])
+        return slopes - self._basis @ (self._basis.T @ slopes)
 
-        A Gauss-Newton step first absorbs the second-order terms. It is a shear, so it keeps volumes to that order.
-        """
-        signal, others = np.split(unit, [unit.shape[1] - len(self._centre)], axis=1)
-        linear = self._residual(signal) - (others - self._centre) @ self._response.T
-        shift = (self._likelihood.residual(unit) - linear) @ self._basis[: linear.shape[1]] @ self.root.T
-        corrected = np.hstack([signal, np.clip(others + shift, 0, 1)])
-        return corrected, (np.sum(linear**2, axis=1) - self._likelihood.chi2(corrected)) / 2
+    def chi2(self, searched: Array) -> Array:
+        return self.solve(searched)[0]
+
+    def solve(self, searched: Array) -> tuple[Array, Array]:
+        left, solved = self.projected(searched)
+        return np.einsum("nf,nf->n", left, left), solved
+
+    def sigmas(self, residual: Array, pulls: Array) -> Array:
+        """How far the solved parameters are from their best, given the data's residuals and the priors' pulls there."""
+        return -(residual @ self._basis[: residual.shape[1]] + pulls @ self._basis[residual.shape[1] :])

@@ -5,7 +5,7 @@ from scipy import stats
 
 from g21dash import checks
 from g21dash.checks import Array
-from g21dash.parameters import from_unit
+from g21dash.parameters import from_cube
 from g21dash.physics.forward import ForwardModel
 
 QUANTITIES = {"signal": "21-cm signal", "excess": "Ionospheric excess"}
@@ -15,8 +15,8 @@ def total_indices(model: ForwardModel, quantity: str = "signal", draws: int = 10
     """{name: (F,) total Sobol index}: the share of the variance that each parameter has a part in."""
     checks.choice("quantity", quantity, QUANTITIES)
 
-    def outputs(unit: Array) -> Array:
-        return getattr(model.components(**from_unit(model.parameters, unit.T)), quantity).T
+    def outputs(cube: Array) -> Array:
+        return getattr(model.components(**from_cube(model.parameters, cube.T)), quantity).T
 
     priors = [stats.uniform()] * len(model.parameters)
     result = stats.sobol_indices(func=outputs, n=draws, dists=priors, rng=np.random.default_rng(0))

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from g21dash.analysis.recover import Recovery
+from g21dash.analysis.result import Recovery
 from g21dash.checks import Array
-from g21dash.inference import mcmc
 from g21dash.inference.likelihood import Likelihood
+from g21dash.inference.posterior import Posterior
 from g21dash.jobs import store
 from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum, read_npz
@@ -16,11 +16,10 @@ from g21dash.spectrum import Spectrum, read_npz
 
 def job(recovery: Recovery) -> tuple[dict[str, Any], dict[str, bytes]]:
     """The settings and files of a chain for this recovery."""
-    mcmc.check(recovery.likelihood)
     start = io.BytesIO()
-    np.savez(start, sigma_k=recovery.likelihood.sigma_k, best=recovery.best, guesses=recovery.guesses)
+    np.savez(start, sigma_k=recovery.likelihood.sigma_k, best=recovery.best)
     files = {store.SPECTRUM: recovery.spectrum.to_bytes(".npz"), store.START: start.getvalue()}
-    return {"model": recovery.model.to_dict()}, files
+    return {"model": recovery.model.to_dict(), "known_noise": recovery.likelihood.known_noise}, files
 
 
 def _read(run: store.Run, name: str) -> bytes:
@@ -40,10 +39,12 @@ def model(run: store.Run) -> ForwardModel:
     return ForwardModel.from_dict(run.settings["model"])
 
 
-def problem(run: store.Run) -> tuple[Likelihood, Array, Array]:
-    """The arguments of `mcmc.sample`."""
+def problem(run: store.Run) -> tuple[Likelihood, Array]:
+    """The arguments of `sampler.sample`."""
     start = read_npz(_read(run, store.START))
-    return Likelihood(model(run), spectrum(run).temperature_k, start["sigma_k"]), start["best"], start["guesses"]
+    return Likelihood(model(run), spectrum(run).temperature_k, start["sigma_k"], run.settings["known_noise"]), start[
+        "best"
+    ]
 
 
 def belongs_to(run: store.Run, recovery: Recovery) -> bool:
@@ -56,6 +57,6 @@ def belongs_to(run: store.Run, recovery: Recovery) -> bool:
     return same_data and theirs.model.to_dict() == ours.model.to_dict()
 
 
-def result(run: store.Run) -> mcmc.Chain:
+def result(run: store.Run) -> Posterior:
     """A finished chain's draws."""
-    return mcmc.Chain.from_bytes(_read(run, store.CHAIN))
+    return Posterior.from_bytes(_read(run, store.CHAIN), problem(run)[0])

@@ -9,10 +9,11 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from g21dash import paths
+from g21dash import paths, upgrade
 from g21dash.networks.files import RECORD
+from g21dash.release import RELEASE
 
-VERSION = 1
+VERSION = 2
 MAX_RUNS = 2000
 ID = re.compile(r"[0-9a-f]{24}")
 JOB, FAILURE, CHAIN, SPECTRUM, START = "job.json", "failure.txt", "chain.npz", "spectrum.npz", "start.npz"
@@ -75,7 +76,9 @@ class Run:
             if sum(1 for _ in paths.runs().iterdir()) >= MAX_RUNS:
                 raise ValueError(f"The server holds its limit of {MAX_RUNS:,} runs: delete some, or ask its owner to.")
             run.folder.mkdir(mode=0o700)
-            job = json.dumps({"version": VERSION, "kind": kind, "settings": settings, **asdict(run.origin)}).encode()
+            job = json.dumps(
+                {"version": VERSION, "release": RELEASE, "kind": kind, "settings": settings, **asdict(run.origin)}
+            ).encode()
             for name, data in {**files, JOB: job}.items():
                 paths.write_atomically(run.folder / name, data)
         except OSError as error:
@@ -94,10 +97,11 @@ class Run:
     def open(cls, folder: Path) -> "Run":
         try:
             job = json.loads((folder / JOB).read_bytes())
-            if job["version"] == VERSION and job["kind"] in _RESULTS:
+            if job["version"] in (1, VERSION) and job["kind"] in _RESULTS:
                 origin = Origin(int(job.get("number", 0)), str(job.get("link", "")), str(job.get("file", "")))
-                return cls(folder, job["kind"], job["settings"], origin)
-        except (OSError, ValueError, LookupError, TypeError):
+                settings = upgrade.run(job["kind"], job["settings"]) if job["version"] == 1 else job["settings"]
+                return cls(folder, job["kind"], settings, origin)
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
             raise ValueError(f"Run {folder.name[:6]} is not on this server: it was deleted or damaged") from None
         raise ValueError(f"Run {folder.name[:6]} was made by a newer g21dash: upgrade to open it")
 

@@ -37,18 +37,20 @@ def _work(folder: Path) -> None:
     import joblib
 
     from g21dash import paths
-    from g21dash.inference import mcmc
+    from g21dash.inference import sampler
     from g21dash.jobs import chains, store
     from g21dash.networks import training
     from g21dash.networks.config import TrainingConfig
+    from g21dash.physics import parts
 
+    parts.register_from_environment()
     run = store.Run.open(folder)
     try:
         if run.kind == "train":
             with joblib.parallel_config("threading", n_jobs=2):  # threads cannot outlive this process
                 training.train(TrainingConfig.from_dict(run.settings), folder, report=_report)
         else:
-            chain = mcmc.sample(*chains.problem(run), report=_report)
+            chain = sampler.sample(*chains.problem(run), report=_report)
             paths.write_atomically(folder / store.CHAIN, chain.to_bytes())
     except OSError as error:
         raise ValueError(store.disk_message(error)) from None

@@ -9,6 +9,7 @@ from typing import Any
 from g21dash import checks
 from g21dash.networks.dataset import DRAWS
 from g21dash.parameters import HOURS, check_hours
+from g21dash.physics.cases import DEFAULT_CASE
 from g21dash.physics.forward import ForwardModel
 
 RECIPES = ("tuned", "paper")
@@ -23,9 +24,9 @@ MAX_RAW_VALUES = 40_000_000  # the paper's recipe keeps every channel of every s
 
 _PAPER_LAYERS = {
     "1a": ((16, 11), "elu"),
-    "1": ((32, 16), "sigmoid"),
+    **dict.fromkeys(("1b", "1c", "1d"), ((32, 16), "sigmoid")),
     "2a": ((12, 11), "elu"),
-    "2": ((32, 16, 16), "elu"),
+    **dict.fromkeys(("2b", "2c", "2d"), ((32, 16, 16), "elu")),
 }
 
 
@@ -33,7 +34,7 @@ def recipe_defaults(recipe: str, case: str) -> dict[str, Any]:
     """The settings that a recipe uses where none are given. The paper states no epochs or rate: those are ours."""
     if recipe == "tuned":
         return {"spectra": 100_000, "layers": (128,) * 4, "activation": "silu", "epochs": 12, "learning_rate": 0.01}
-    layers, activation = _PAPER_LAYERS.get(case) or _PAPER_LAYERS[case[0]]
+    layers, activation = _PAPER_LAYERS.get(case, _PAPER_LAYERS[DEFAULT_CASE])
     return {"spectra": 360, "layers": layers, "activation": activation, "epochs": 1000, "learning_rate": 0.001}
 
 
@@ -70,6 +71,7 @@ class TrainingConfig:
     def __post_init__(self) -> None:
         if not isinstance(self.model, ForwardModel):
             raise ValueError(f"model = {self.model!r} is not allowed: give one such as ForwardModel.case('1d')")
+        self.model.check_free()
         checks.choice("recipe", self.recipe, RECIPES)
         checks.choice("draws", self.draws, DRAWS)
         given = {
@@ -135,5 +137,5 @@ class TrainingConfig:
         return {f.name: getattr(self, f.name) for f in fields(self)} | {"model": self.model.to_dict()}
 
     @classmethod
-    def from_dict(cls, settings: Mapping[str, Any]) -> "TrainingConfig":
-        return cls(**{**settings, "model": ForwardModel.from_dict(settings["model"])})
+    def from_dict(cls, settings: Mapping[str, Any], signal: Any = None) -> "TrainingConfig":
+        return cls(**{**settings, "model": ForwardModel.from_dict(settings["model"], signal)})

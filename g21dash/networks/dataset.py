@@ -8,7 +8,7 @@ from joblib import delayed
 from g21dash.checks import Array
 from g21dash.networks.features import Features
 from g21dash.parallel import in_rounds
-from g21dash.parameters import from_unit
+from g21dash.parameters import from_cube
 from g21dash.physics.forward import ForwardModel
 
 DRAWS = ("independent", "covarying")
@@ -20,31 +20,31 @@ def draw(model: ForwardModel, count: int, rng: np.random.Generator, draws: str =
 
     Co-varying draws sort each parameter before pairing them, so every histogram is uniform but all rise together.
     """
-    unit = rng.random((count, len(model.parameters)))
-    return unit if draws == "independent" else rng.permutation(np.sort(unit, axis=0))
+    cube = rng.random((count, len(model.parameters)))
+    return cube if draws == "independent" else rng.permutation(np.sort(cube, axis=0))
 
 
 def _chunk(
-    model: ForwardModel, unit: Array, hours: float | None, rng: np.random.Generator, features: Features | None
+    model: ForwardModel, cube: Array, hours: float | None, rng: np.random.Generator, features: Features | None
 ) -> Array:
-    spectra = model.evaluate(from_unit(model.parameters, unit))
+    spectra = model.evaluate(from_cube(model.parameters, cube))
     if hours is not None:
         spectra = model.add_noise(spectra, hours, rng)
     return spectra if features is None else features.transform(spectra)[0]
 
 
 def chunks(
-    model: ForwardModel, unit: Array, hours: float | None, rng: np.random.Generator, features: Features | None = None
+    model: ForwardModel, cube: Array, hours: float | None, rng: np.random.Generator, features: Features | None = None
 ) -> Iterator[Array]:
-    """Spectra at the points `unit`, or only their features, a chunk at a time. `hours=None` adds no noise.
+    """Spectra at the points `cube`, or only their features, a chunk at a time. `hours=None` adds no noise.
 
     The chunks run under the current `joblib.parallel_config`. Each has its own random stream, so the result does not
     depend on the number of workers.
     """
     rows = max(1, _CHUNK // model.freq_mhz.size)
-    starts = range(0, len(unit), rows)
+    starts = range(0, len(cube), rows)
     calls = [
-        delayed(_chunk)(model, unit[start : start + rows], hours, stream, features)
+        delayed(_chunk)(model, cube[start : start + rows], hours, stream, features)
         for start, stream in zip(starts, rng.spawn(len(starts)), strict=True)
     ]
     yield from in_rounds(calls, per_worker=4)
@@ -52,7 +52,7 @@ def chunks(
 
 def simulate(
     model: ForwardModel,
-    unit: Array,
+    cube: Array,
     hours: float | None,
     rng: np.random.Generator,
     features: Features | None = None,
@@ -60,9 +60,9 @@ def simulate(
 ) -> Array:
     """`chunks`, joined. `progress` is called with how many spectra are done."""
     result, done = np.zeros((0, 0)), 0
-    for chunk in chunks(model, unit, hours, rng, features):
+    for chunk in chunks(model, cube, hours, rng, features):
         if not done:
-            result = np.empty((len(unit), chunk.shape[1]))
+            result = np.empty((len(cube), chunk.shape[1]))
         result[done : done + len(chunk)] = chunk
         done += len(chunk)
         progress(done)

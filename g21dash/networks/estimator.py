@@ -10,7 +10,7 @@ from scipy.special import expit
 from g21dash.checks import Array
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.features import Features
-from g21dash.networks.mixture import Posterior, Targets
+from g21dash.networks.mixture import Mixture, Targets
 
 _ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
     "silu": lambda x: x * expit(x),
@@ -52,10 +52,10 @@ class Estimator:
             x = _ACTIVATIONS[self.config.activation](x @ kernel + bias)
         return x @ self.weights[-2] + self.weights[-1]
 
-    def posterior(self, inputs: Array) -> Posterior:
+    def posterior(self, inputs: Array) -> Mixture:
         if not isinstance(self.targets, Targets):
             raise ValueError("The paper's recipe gives point estimates only: use recipe 'tuned' for error bars")
-        return Posterior(self.outputs(inputs), self.targets, self.targets.anchor(inputs))
+        return Mixture(self.outputs(inputs), self.targets, self.targets.anchor(inputs))
 
     def point(self, inputs: Array) -> Array:
         """The best estimate, shape (N, D)."""

@@ -7,9 +7,8 @@ import numpy as np
 from g21dash.checks import Array
 from g21dash.networks import dataset, metrics
 from g21dash.networks.estimator import Estimator
-from g21dash.parameters import from_unit
+from g21dash.parameters import from_cube
 from g21dash.physics.forward import ForwardModel
-from g21dash.physics.physical import PRODUCTS
 
 EXAMPLES = 400
 _SIGNAL_DRAWS = 32
@@ -24,10 +23,12 @@ class Evaluation:
 
 
 def _factors(model: ForwardModel) -> dict[str, list[int]]:
-    """The columns of the two factors of each product that a physical spectrum fixes."""
-    free = [p.name for p in model.parameters]
-    pairs = {product: ("f_star", name) for product, name in PRODUCTS.items()}
-    return {product: [free.index(name) for name in pair] for product, pair in pairs.items() if set(pair) <= set(free)}
+    """The columns of the two factors of each product that is all a spectrum can fix."""
+    factor = next((p for p in model.parameters if p.name == model.parts.signal.common_factor), None)
+    if not factor:
+        return {}
+    multiplied = [p for p in model.signal_parameters if p.name in model.parts.signal.scored_products]
+    return {f"{factor.name}*{p.name}": model.columns([factor, p]) for p in multiplied}
 
 
 def scored_names(model: ForwardModel) -> list[str]:
@@ -35,45 +36,45 @@ def scored_names(model: ForwardModel) -> list[str]:
     return [p.name for p in model.parameters] + list(_factors(model))
 
 
-def _log_products(model: ForwardModel, unit: Array) -> Array:
+def _log_products(model: ForwardModel, cube: Array) -> Array:
     """log10 of each product. A point estimate can fall below zero, so it is first moved into the prior."""
     factors = _factors(model)
-    logs = np.zeros((*unit.shape[:-1], len(factors)))
+    logs = np.zeros((*cube.shape[:-1], len(factors)))
     for i, columns in enumerate(factors.values()):
         for c in columns:
-            logs[..., i] += np.log10(np.maximum(model.parameters[c].from_unit(np.clip(unit[..., c], 0, 1)), 1e-30))
+            logs[..., i] += np.log10(np.maximum(model.parameters[c].from_cube(np.clip(cube[..., c], 0, 1)), 1e-30))
     return logs
 
 
-def _on_scale(model: ForwardModel, unit: Array, products: Array | None = None) -> Array:
+def _on_scale(model: ForwardModel, cube: Array, products: Array | None = None) -> Array:
     low, high = np.array([p.to_scale(p.prior) for p in model.parameters]).T
-    return np.concatenate([low + (high - low) * unit, _log_products(model, unit) if products is None else products], -1)
+    return np.concatenate([low + (high - low) * cube, _log_products(model, cube) if products is None else products], -1)
 
 
-def _inputs(estimator: Estimator, unit: Array, rng: np.random.Generator) -> Array:
+def _inputs(estimator: Estimator, cube: Array, rng: np.random.Generator) -> Array:
     config = estimator.config
-    return np.vstack([estimator.inputs(chunk)[0] for chunk in dataset.chunks(config.model, unit, config.hours, rng)])
+    return np.vstack([estimator.inputs(chunk)[0] for chunk in dataset.chunks(config.model, cube, config.hours, rng)])
 
 
-def _signal_error_mk(model: ForwardModel, unit: Array, draws: Array) -> float:
+def _signal_error_mk(model: ForwardModel, cube: Array, draws: Array) -> float:
     """Median RMS distance of the true signal from the mean of the signals at `draws` (N, count, D)."""
     errors = []
-    for true, drawn in zip(unit, draws, strict=True):
-        signals = model.evaluate(from_unit(model.parameters, np.vstack([true, np.clip(drawn, 0, 1)])), signal_only=True)
+    for true, drawn in zip(cube, draws, strict=True):
+        signals = model.evaluate(from_cube(model.parameters, np.vstack([true, np.clip(drawn, 0, 1)])), signal_only=True)
         errors.append(metrics.rms(signals[1:].mean(axis=0) - signals[0]))
     return float(1e3 * np.median(errors))
 
 
-def evaluate(estimator: Estimator, unit: Array, rng: np.random.Generator) -> Evaluation:
-    """Score an estimator on noisy spectra at the points `unit` of the prior's cube."""
+def evaluate(estimator: Estimator, cube: Array, rng: np.random.Generator) -> Evaluation:
+    """Score an estimator on noisy spectra at the points `cube` of the prior's cube."""
     config, model = estimator.config, estimator.config.model
-    names, inputs, truth = scored_names(model), _inputs(estimator, unit, rng), _on_scale(model, unit)
-    shown, coverage = max(EXAMPLES, len(unit) // 10), {}
+    names, inputs, truth = scored_names(model), _inputs(estimator, cube, rng), _on_scale(model, cube)
+    shown, coverage = max(EXAMPLES, len(cube) // 10), {}
     if config.is_tuned:
         posterior = estimator.posterior(inputs)
         products = sum(np.sum(w * _log_products(model, points), axis=1) for w, points in posterior.quadrature())
         predicted = _on_scale(model, posterior.mean(), np.asarray(products))
-        coverage = dict(zip(names, metrics.coverage(posterior.rank(unit)).tolist(), strict=False))
+        coverage = dict(zip(names, metrics.coverage(posterior.rank(cube)).tolist(), strict=False))
         draws = estimator.posterior(inputs[:shown]).sample(400, rng)
     else:
         draws = estimator.point(inputs)[:, None]
@@ -82,13 +83,13 @@ def evaluate(estimator: Estimator, unit: Array, rng: np.random.Generator) -> Eva
 
     independent = {}
     if config.is_covarying:
-        fresh = dataset.draw(model, len(unit), rng)
+        fresh = dataset.draw(model, len(cube), rng)
         guessed = _on_scale(model, estimator.point(_inputs(estimator, fresh, rng)))
         independent = metrics.errors(names, _on_scale(model, fresh), guessed)["r2"]
     scores = metrics.Scores(
-        count=len(unit),
+        count=len(cube),
         coverage=coverage,
-        signal_error_mk=_signal_error_mk(model, unit[:shown], draws[:, :_SIGNAL_DRAWS]),
+        signal_error_mk=_signal_error_mk(model, cube[:shown], draws[:, :_SIGNAL_DRAWS]),
         independent_r2=independent,
         **metrics.errors(names, truth, predicted),
     )

@@ -6,18 +6,19 @@ projected on its principal components. All of it is float64, and is stored as pl
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from g21dash.checks import Array
-from g21dash.parameters import from_unit
-from g21dash.physics import foreground
-from g21dash.physics.forward import ForwardModel
+from g21dash.parameters import from_cube
+from g21dash.physics.forward import CMB_K, ForwardModel
 
 COMPONENTS = 24
 SIGNAL_COMPONENTS = 48  # with no foreground the noise is negligible, and more of them carry information
 _SIGNAL_SCALE_K = 0.01
-_WIDE_TECU = 0.5  # over a wider prior the ionosphere is no longer linear in TEC
+_WIDE = 0.05  # over a prior wider than this share of its middle, a tracked effect is no longer linear
+_FAINTEST = 0.01  # of the spectrum
 _PASSES = 4
 _BLOCK = 65_536
 
@@ -28,10 +29,11 @@ class Features:
 
     Attributes
     ----------
-    design : (F, C) columns fitted to log10 of the sky: the cubic, then derivatives by TEC.
-    weight : (F,) inverse noise of log10 of the sky.
-    centre : (6,) a0 to a3, TEC and T_e at the middle of the prior.
-    passes : how often the fit is repeated at the TEC that the last one found.
+    design : (F, C) columns fitted to the straightened sky: the foreground's, then derivatives by the tracked parameter.
+    weight : (F,) inverse noise of the straightened sky.
+    centre : the values of the model's inputs at which its effects are undone.
+    tracked : the index among those of the effect's parameter that is fitted with the foreground, or -1.
+    passes : how often the fit is repeated at the value of it that the last one found.
     mean, axes : (F,) and (P, F), the principal components of what the fit leaves.
     limits : (2, C + P + 1) the range, with a margin, of each feature and of the misfit over the prior.
     """
@@ -40,6 +42,7 @@ class Features:
     design: Array
     weight: Array
     centre: Array
+    tracked: Array
     passes: Array
     mean: Array
     axes: Array
@@ -47,15 +50,17 @@ class Features:
 
     @classmethod
     def fit(cls, model: ForwardModel, clean: Array, noisy: Array) -> "Features":
-        """Fit to spectra drawn from the whole prior, without and with their noise."""
+        """Fit to spectra (N, F) drawn from the whole prior, without and with their noise."""
         from sklearn.decomposition import PCA
 
         empty = np.zeros(0)
         features = cls(model, *_design(model), empty, empty, empty)
         count = min(COMPONENTS if model.has_foreground else SIGNAL_COMPONENTS, model.freq_mhz.size // 2)
-        pca = PCA(count, svd_solver="randomized", random_state=0).fit(features._separate(clean)[1])
+        with np.errstate(all="ignore"):
+            residual = check_finite(features._separate(clean)[1])
+            pca = PCA(count, svd_solver="randomized", random_state=0).fit(residual)
         features = replace(features, mean=pca.mean_, axes=pca.components_)
-        seen = np.column_stack(features.transform(noisy))
+        seen = check_finite(np.column_stack(features.transform(noisy)))
         low, high = seen.min(axis=0), seen.max(axis=0)
         margin = 0.5 * (high - low)
         margin[: features.design.shape[1]] *= 0.1  # the coefficients have hard edges; the components have tails
@@ -65,23 +70,46 @@ class Features:
 
     @cached_property
     def _solve(self) -> Array:
-        """(F, C), from log10 of the sky to the weighted fit's coefficients."""
-        return np.linalg.pinv(self.design * self.weight[:, None]).T * self.weight[:, None]
+        """(F, C), from the straightened sky to the weighted fit's coefficients."""
+        columns = self.design * self.weight[:, None]
+        norms = np.linalg.norm(columns, axis=0)
+        return np.linalg.pinv(columns / norms).T / norms * self.weight[:, None]
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        return dict(zip(self.model.fiducial, self.centre, strict=True))
+
+    @cached_property
+    def _transfer(self) -> tuple[Array, Array]:
+        return self.model.transfer(self._values)
+
+    def _sky(self, spectra: Array, gain: Array, offset: Array) -> Array:
+        """The foreground and the signal. Effects undone at the wrong values must not turn a real sky negative."""
+        sky = (spectra - (offset + gain * CMB_K if self.model.parts.cmb else offset)) / gain
+        return np.maximum(sky, _FAINTEST * spectra, out=sky, where=spectra > 0) if self.model.has_foreground else sky
 
     def _separate(self, spectra: Array) -> tuple[Array, Array, Array]:
         """The fit's coefficients, the residual on the scale of the signal, and that scale."""
+        foreground, transfer = self.model.parts.foreground.series, self._transfer
         if not self.model.has_foreground:
-            return spectra[:, :0], np.arcsinh(spectra / _SIGNAL_SCALE_K), np.ones(1)
-        tec, t_e = self.centre[4:]
-        for _ in range(int(self.passes)):
-            _, transmission, absorbed = self.model.transfer(tec)
-            sky = np.log10((spectra - absorbed * t_e) / transmission)
+            return spectra[:, :0], np.arcsinh(self._sky(spectra, *transfer) / _SIGNAL_SCALE_K), np.ones(1)
+        terms, tracked = len(foreground.linear), self.model.inputs[int(self.tracked)].name
+        value = middle = self._values[tracked]
+        for done in range(int(self.passes)):
+            if done:
+                transfer = self.model.transfer(self._values | {tracked: value})
+            sky = foreground.straightened(self._sky(spectra, *transfer))
             coefficients = sky @ self._solve
-            residual = sky - coefficients @ self.design.T
-            if self.design.shape[1] > 4:
-                coefficients[:, 4:5] += tec
-                tec = np.clip(coefficients[:, 4:5], 0, 4 * self.centre[4])
-        brightness = np.exp(np.log(10) * (coefficients[:, :4] - self.centre[:4]) @ self.design[:, :4].T)
+            if self.tracked >= 0:
+                found = coefficients[:, terms] + value
+                value = np.clip(found, 0, 4 * middle)
+        residual = sky - coefficients @ self.design.T
+        if self.tracked >= 0:
+            coefficients[:, terms] = found
+        usual = np.array([self._values.get(name, 0.0) for name in foreground.linear])
+        change = foreground.unstraightened((coefficients[:, :terms] - usual) @ self.design[:, :terms].T)
+        brightness = foreground.stretch(change) / foreground.stretch(foreground.unstraightened(np.zeros(1)))
+        brightness = np.clip(brightness, 1e-4, 1e4)  # a fit far from the centre can have wild coefficients
         return coefficients, residual * self.weight * brightness, brightness
 
     def transform(self, spectra: Array) -> tuple[Array, Array]:
@@ -116,24 +144,37 @@ class Features:
         return np.select(list(reasons.values()), list(reasons), "")
 
 
-def _design(model: ForwardModel) -> tuple[Array, Array, Array, np.ndarray]:
-    freq = model.freq_mhz
-    middle = {**model.fiducial, **from_unit(model.parameters, np.full(len(model.parameters), 0.5))}
-    centre = np.array([middle.get(name, 0.0) for name in ("a0", "a1", "a2", "a3", "TEC", "T_e")])
+def check_finite(features: Array) -> Array:
+    """Return the features of simulated spectra, if every spectrum gave some."""
+    if not np.isfinite(features).all():
+        raise ValueError(
+            "Some simulated spectra are too faint or too noisy to take a logarithm of: "
+            "observe for more hours, or raise the foreground's prior"
+        )
+    return features
+
+
+def _design(model: ForwardModel) -> tuple[Array, Array, Array, np.ndarray, np.ndarray]:
+    """The leading fields of `Features`."""
+    freq, foreground = model.freq_mhz, model.parts.foreground.series
+    middle = model.fiducial | from_cube(model.parameters, np.full(len(model.parameters), 0.5))
+    middle |= {p.name: 0.0 for p in model.amplitudes}  # a shape that varies over the prior cannot be undone
+    centre, untracked = np.array(list(middle.values())), np.array(-1)
     if not model.has_foreground:
-        return np.zeros((freq.size, 0)), np.ones(freq.size), centre, np.array(0)
-    parts = model.components(**middle)
-    weight = (parts.antenna - parts.emission) / model.noise(parts.antenna)
-    columns, passes = [foreground.basis(freq)], 1
-    prior = next((p.prior for p in model.parameters if p.name == "TEC"), None)
-    if prior and (model.has_absorption or not model.conserve_brightness):
-        # How log10 of the recovered sky changes if the true TEC is not the one that was undone.
-        step = 0.01 * centre[4]
-        _, transmission, absorbed = model.transfer(centre[4] + step * np.array([[-1.0], [0.0], [1.0]]))
-        seen = (parts.sky * transmission + (absorbed - absorbed[1]) * centre[5]) / (parts.sky * transmission[1])
-        columns.append((seen[2] - seen[0]) / (2 * step * np.log(10)))
-        if prior[1] - prior[0] > _WIDE_TECU:
-            passes = _PASSES
-        if any(p.name == "TEC_rms" for p in model.parameters):
-            columns.append((seen[2] - 2 * seen[1] + seen[0]) / (2 * step**2 * np.log(10)))
-    return np.column_stack(columns), weight / weight.mean(), centre, np.array(passes)
+        return np.zeros((freq.size, 0)), np.ones(freq.size), centre, untracked, np.array(0)
+    parts, (gain, offset) = model.components(**middle), model.transfer(middle)
+    stretch = gain * foreground.stretch(parts.sky)
+    weight = stretch / model.noise(parts.antenna)
+    weight, basis = weight / weight.mean(), foreground.basis(freq)
+    names = [effect.tracked for effect in model.parts.effects]
+    if tracked := next((p for p in model.parameters if p.name in names), None):
+        # How the straightened sky changes if the true value is not the one that was undone.
+        step = 0.01 * middle[tracked.name]
+        gains, offsets = model.transfer(middle | {tracked.name: middle[tracked.name] + step * np.array([-1.0, 1.0])})
+        low, high = np.broadcast_to((parts.sky * (gains - gain) + offsets - offset) / stretch, (2, freq.size))
+        if np.any(high != low):
+            wide = np.ptp(tracked.to_scale(tracked.prior)) > _WIDE * middle[tracked.name]
+            slopes = [(high - low) / (2 * step), (high + low) / (2 * step**2)] if wide else [(high - low) / (2 * step)]
+            index, passes = model.inputs.index(tracked), _PASSES if wide else 1
+            return np.column_stack([basis, *slopes]), weight, centre, np.array(index), np.array(passes)
+    return basis, weight, centre, untracked, np.array(1)

@@ -10,10 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from g21dash import upgrade
 from g21dash.release import RELEASE
 from g21dash.spectrum import MAX_UNPACKED, read_npz
 
-FORMAT, VERSION = "g21dash-network", 1
+FORMAT, VERSION = "g21dash-network", 2
 RECORD, ARRAYS, KERAS = "network.json", "arrays.npz", "model.keras"
 MAX_ARCHIVE_BYTES = 100_000_000
 
@@ -33,14 +34,14 @@ def decode(files: Files) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     record = json.loads(files[RECORD])
     if record["format"] != FORMAT:
         raise ValueError("another program wrote it")
-    if record["version"] != VERSION:
-        raise ValueError(f"its format version is not {VERSION}, so upgrade g21dash")
+    if record["version"] not in (1, VERSION):
+        raise ValueError(f"its format version is not 1 or {VERSION}, so upgrade g21dash")
     if hashlib.sha256(files[ARRAYS]).hexdigest() != record["arrays_sha256"]:
         raise ValueError(f"{ARRAYS} is cut short, or belongs to another network")
     arrays = read_npz(files[ARRAYS])
     if not all(np.isfinite(array).all() for array in arrays.values()):
         raise ValueError("it holds values that are not finite")
-    return record, arrays
+    return upgrade.network(record, arrays) if record["version"] == 1 else (record, arrays)
 
 
 def read(path: Path) -> Files:

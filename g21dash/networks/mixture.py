@@ -28,24 +28,24 @@ class Targets:
     ----------
     line : (inputs + 1, D) the regression.
     step : (D,) the scatter about it for anchored parameters, 0 for the others.
-    trust : (K,) the factor on each Gaussian's weight; see `Posterior.reweighted`.
+    reweighting : (K,) the factor on each Gaussian's weight; see `Mixture.reweighted`.
     widening : (D,) the factor on each width that calibrates the intervals on the validation set.
     taper : (D,) how far that calibration draws in the tails; see `_tapered`.
     """
 
     line: Array
     step: Array
-    trust: Array
+    reweighting: Array
     widening: Array
     taper: Array
 
     @classmethod
-    def fit(cls, inputs: Array, unit: Array) -> "Targets":
+    def fit(cls, inputs: Array, cube: Array) -> "Targets":
         from sklearn.linear_model import LinearRegression
 
-        inputs, unit = inputs[:50_000], unit[:50_000]
-        regression = LinearRegression().fit(inputs, unit)
-        scatter = np.maximum(np.std(unit - regression.predict(inputs), axis=0), 1e-12)
+        inputs, cube = inputs[:50_000], cube[:50_000]
+        regression = LinearRegression().fit(inputs, cube)
+        scatter = np.maximum(np.std(cube - regression.predict(inputs), axis=0), 1e-12)
         anchored = (scatter < _ANCHOR_LIMIT) & (len(inputs) > 10 * inputs.shape[1])
         line = np.vstack([regression.coef_.T, regression.intercept_])
         step, ones = np.where(anchored, scatter, 0.0), np.ones(len(scatter))
@@ -58,9 +58,9 @@ class Targets:
     def anchor(self, inputs: Array) -> Array:
         return inputs @ self.line[:-1] + self.line[-1]
 
-    def encode(self, unit: Array, anchor: Array) -> Array:
-        missed = (unit - anchor) / np.where(self.anchored, self.step, 1)
-        return np.where(self.anchored, missed, ndtri(np.clip(unit, 1e-6, 1 - 1e-6)))
+    def encode(self, cube: Array, anchor: Array) -> Array:
+        missed = (cube - anchor) / np.where(self.anchored, self.step, 1)
+        return np.where(self.anchored, missed, ndtri(np.clip(cube, 1e-6, 1 - 1e-6)))
 
     def decode(self, latent: Array, anchor: Array) -> Array:
         return np.where(self.anchored, np.clip(anchor + self.step * latent, 0, 1), ndtr(latent))
@@ -81,7 +81,7 @@ def split_outputs(dimensions: int) -> list[int]:
     return [1, dimensions, dimensions, dimensions * (dimensions - 1) // 2]
 
 
-class Posterior:
+class Mixture:
     """The joint posteriors of N spectra. Every result is on the prior's unit scale, with the parameter axis last."""
 
     def __init__(self, outputs: Array, targets: Targets, anchor: Array) -> None:
@@ -91,10 +91,10 @@ class Posterior:
         parts = np.split(outputs[:, count:].reshape(len(outputs), -1, sum(sizes)), np.cumsum(sizes)[:-1], axis=-1)
         log_weight, offset, log_precision, shear = parts
         offset = offset - np.sum(softmax(log_weight.astype(float), axis=1) * offset, axis=1, keepdims=True)
-        kept = np.flatnonzero(targets.trust)
+        kept = np.flatnonzero(targets.reweighting)
         self._log_precision = LOG_PRECISION_LIMIT * np.tanh(log_precision[:, kept] / LOG_PRECISION_LIMIT)
         self._shear, centre = shear[:, kept], outputs[:, None, :count] + offset[:, kept]
-        self.weight = softmax(log_weight[:, kept] + np.log(targets.trust[kept, None]), axis=1)
+        self.weight = softmax(log_weight[:, kept] + np.log(targets.reweighting[kept, None]), axis=1)
         self.middle = np.sum(self.weight * centre, axis=1)
         self.centre = self.middle[:, None] + targets.widening * (centre - self.middle[:, None])
 
@@ -128,8 +128,8 @@ class Posterior:
         tapered = middle + spread * _tapered((latent - middle) / spread, self.targets.taper)
         return self.targets.decode(tapered, self.anchor[:, None])
 
-    def _sigmas(self, unit: Array) -> Array:
-        return (self.targets.encode(unit, self.anchor) - self.middle) / self._spread
+    def _sigmas(self, cube: Array) -> Array:
+        return (self.targets.encode(cube, self.anchor) - self.middle) / self._spread
 
     def mean(self) -> Array:
         # The mean of Φ(x) for Gaussian x is Φ(μ / sqrt(1 + σ²)).
@@ -146,10 +146,10 @@ class Posterior:
     def _cdf(self, latent: Array) -> Array:
         return np.einsum("nk,nkd->nd", self.weight[..., 0], ndtr((latent[:, None] - self.centre) / self.width))
 
-    def rank(self, unit: Array) -> Array:
-        """The posterior probability that each parameter is below `unit`. It is uniform if the posterior is right."""
+    def rank(self, cube: Array) -> Array:
+        """The posterior probability that each parameter is below `cube`. It is uniform if the posterior is right."""
         taper = self.targets.taper
-        untapered = np.sinh(np.clip(self._sigmas(unit) * np.arcsinh(taper), -50, 50)) / taper
+        untapered = np.sinh(np.clip(self._sigmas(cube) * np.arcsinh(taper), -50, 50)) / taper
         return self._cdf(self.middle + self._spread * untapered)
 
     def _latent_quantile(self, probability: float) -> Array:
@@ -176,26 +176,28 @@ class Posterior:
                 draws[chosen == k] = self.centre[row, k] + draws[chosen == k] @ factor.T
         return self._decode(latent)
 
-    def reweighted(self, unit: Array) -> Targets:
-        """Targets whose `trust` makes the true values `unit` most likely, by expectation-maximisation.
+    def reweighted(self, cube: Array) -> Targets:
+        """Targets whose `reweighting` makes the true values `cube` most likely, by expectation-maximisation.
 
         Training parks the Gaussians that it has no use for far from the truth, with a few percent of the weight.
         This finds and drops them. Call it before `calibrated`.
         """
-        error = self.targets.encode(unit, self.anchor)[:, None] - self.centre
-        for i, (row, column) in enumerate(zip(*np.triu_indices(unit.shape[1], 1), strict=True)):
+        error = self.targets.encode(cube, self.anchor)[:, None] - self.centre
+        for i, (row, column) in enumerate(zip(*np.triu_indices(cube.shape[1], 1), strict=True)):
             error[..., row] += self._shear[..., i] * error[..., column]
         log_density = np.sum(self._log_precision - 0.5 * (error * np.exp(self._log_precision)) ** 2, axis=-1)
-        log_weight, trust = np.log(self.weight[..., 0] + 1e-300), np.ones(MIXTURES)
+        log_weight, reweighting = np.log(self.weight[..., 0] + 1e-300), np.ones(MIXTURES)
         for _ in range(30):
-            stated = log_weight + np.log(trust)
-            trust *= (softmax(stated + log_density, axis=1).sum(0) + 1e-9) / (softmax(stated, axis=1).sum(0) + 1e-9)
-            trust = np.maximum(trust / trust.max(), 1e-9)
-        return replace(self.targets, trust=np.where(trust > 1e-3, trust, 0))
+            stated = log_weight + np.log(reweighting)
+            reweighting *= (softmax(stated + log_density, axis=1).sum(0) + 1e-9) / (
+                softmax(stated, axis=1).sum(0) + 1e-9
+            )
+            reweighting = np.maximum(reweighting / reweighting.max(), 1e-9)
+        return replace(self.targets, reweighting=np.where(reweighting > 1e-3, reweighting, 0))
 
-    def calibrated(self, unit: Array) -> Targets:
-        """Targets whose widening and taper best give 68% and 95% coverage of the true values `unit`."""
-        levels, truth = np.array([0.68, 0.95]), self._sigmas(unit)
+    def calibrated(self, cube: Array) -> Targets:
+        """Targets whose widening and taper best give 68% and 95% coverage of the true values `cube`."""
+        levels, truth = np.array([0.68, 0.95]), self._sigmas(cube)
         tails = [[self._latent_quantile((1 + side * level) / 2) for level in levels] for side in (-1, 1)]
         ends = (np.array(tails) - self.middle) / self._spread
         factors, errors = np.geomspace(0.5, 2, 57), []

@@ -11,14 +11,16 @@ import numpy as np
 
 from g21dash import checks, paths
 from g21dash.checks import Array
+from g21dash.display import Displayed, Summary
 from g21dash.networks import files as network_files
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.estimator import Estimator
 from g21dash.networks.evaluation import scored_names
 from g21dash.networks.files import KERAS, RECORD, Files
-from g21dash.networks.metrics import Scores
-from g21dash.parameters import from_unit
-from g21dash.physics.forward import CASES, ForwardModel
+from g21dash.networks.metrics import LEVELS, Scores
+from g21dash.parameters import from_cube
+from g21dash.physics.cases import CASES
+from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum
 
 WIDE_TEC = "1d-wide"
@@ -32,7 +34,7 @@ class ExtrapolationWarning(UserWarning):
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
+class Network(Displayed):
     """A trained network. It runs in NumPy, and its files hold no code.
 
     Attributes
@@ -95,20 +97,44 @@ class Network:
             warnings.warn(f"{message}. Row {rows[0]}: {reasons[rows[0]]}", ExtrapolationWarning, stacklevel=3)
         return inputs, array.ndim == 1
 
-    def _named(self, unit: Array, single: bool) -> dict[str, Any]:
-        return from_unit(self.model.parameters, unit[0] if single else unit)
+    def _named(self, cube: Array, single: bool) -> dict[str, Any]:
+        return from_cube(self.model.parameters, cube[0] if single else cube)
 
     def predict(self, spectra: Any) -> dict[str, Any]:
-        """{name: value} for a spectrum in K, or arrays of N for (N, F) spectra.
+        """Each parameter's posterior mean, on the scale that it is drawn on: geometric for a logarithmic one.
 
-        This is the posterior mean on the scale that a parameter is drawn on: the geometric mean for `f_star` and
-        `N_alpha`. Rows unlike the training set raise an `ExtrapolationWarning`.
+        Parameters
+        ----------
+        spectra : Spectrum, or ndarray of shape (F,) or (N, F)
+            In K, on the network's channels.
+
+        Returns
+        -------
+        dict
+            By name, in physical units: a float, or an array of shape (N,).
+
+        Warns
+        -----
+        ExtrapolationWarning
+            With the rows that are unlike the training set.
         """
         inputs, single = self._inputs(spectra)
         return self._named(self.estimator.point(inputs), single)
 
     def interval(self, spectra: Any, level: float = 0.68) -> dict[str, tuple[Any, Any]]:
-        """{name: (low, high)}, the central interval that holds `level` of each parameter's posterior."""
+        """Each parameter's central interval, from the network's mixture density (Bishop 1994).
+
+        Parameters
+        ----------
+        spectra : as for `predict`
+        level : float
+            The share of the posterior that the interval holds.
+
+        Returns
+        -------
+        dict
+            By name, in physical units: (low, high), each shaped as in `predict`.
+        """
         tail = (1 - checks.number("level", level, 0.001, 0.9999)) / 2
         inputs, single = self._inputs(spectra)
         posterior = self.estimator.posterior(inputs)
@@ -116,11 +142,31 @@ class Network:
         return {name: (low[name], high[name]) for name in low}
 
     def sample(self, spectra: Any, count: int = 1000, seed: int | None = None) -> dict[str, Array]:
-        """{name: draws} from the joint posterior: shape (count,), or (N, count) for N spectra."""
+        """Draws from the joint posterior.
+
+        Parameters
+        ----------
+        spectra : as for `predict`
+        count : int
+        seed : int, optional
+
+        Returns
+        -------
+        dict
+            By name, in physical units: an array of shape (count,), or (N, count) for N spectra.
+        """
         inputs, single = self._inputs(spectra)
         count = checks.whole("count", count, 1, max(1, 20_000_000 // len(inputs)))
         rng = np.random.default_rng(None if seed is None else checks.seed(seed))
         return self._named(self.estimator.posterior(inputs).sample(count, rng), single)
+
+    def summary(self) -> Summary:
+        config, scores = self.config, self.scores
+        tested = f"scored on {scores.count:,} unseen spectra with {config.draws} draws"
+        held = {name: f"{shares[LEVELS.index(0.68)]:.0%}" for name, shares in scores.coverage.items()}
+        rows = [[name, f"{r2:.3f}", held.get(name, "–")] for name, r2 in scores.r2.items()]
+        title = f"Network for model {self.model.name} at {config.hours:,g} h: the {config.recipe} recipe, {tested}"
+        return Summary(title, ["Parameter", "R²", "68% interval holds"], rows)
 
     def files(self) -> Files:
         record = {
@@ -141,20 +187,33 @@ class Network:
         return network_files.zipped(self.files() | ({KERAS: keras_file.read_bytes()} if keras_file else {}))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Network":
-        """Read a network's folder, or a zip of it. A damaged or foreign one is a ValueError."""
-        return cls._parse(network_files.read(Path(path)))
+    def load(cls, path: str | os.PathLike[str], signal: Any = None) -> "Network":
+        """Read a network.
+
+        Parameters
+        ----------
+        path : path
+            Its folder, or a zip of that.
+        signal : callable or Signal, optional
+            The signal's code, if it was trained on a function with parameters. Only `recover` needs it.
+
+        Raises
+        ------
+        ValueError
+            If it is damaged or foreign.
+        """
+        return cls._parse(network_files.read(Path(path)), signal)
 
     @classmethod
     def from_zip(cls, data: bytes) -> "Network":
         return cls._parse(network_files.unzip(data))
 
     @classmethod
-    def _parse(cls, files: Files) -> "Network":
+    def _parse(cls, files: Files, signal: Any = None) -> "Network":
         try:
             record, arrays = network_files.decode(files)
             network = cls(
-                Estimator.from_arrays(TrainingConfig.from_dict(record["config"]), arrays),
+                Estimator.from_arrays(TrainingConfig.from_dict(record["config"], signal), arrays),
                 Scores.from_dict(record["scores"]),
                 arrays["examples"],
                 np.array(record["history"], float).reshape(-1, 2),
@@ -169,15 +228,18 @@ class Network:
     def _check_consistent(self) -> None:
         names, scores = scored_names(self.model), self.scores
         tables = [scores.r2, scores.rmse_scaled, scores.rmse_relative, scores.mape]
-        tables += [scores.independent_r2] * self.config.is_covarying
-        covered = [p.name for p in self.model.parameters] * self.config.is_tuned
+        if self.config.is_covarying:
+            tables.append(scores.independent_r2)
+        covered = [p.name for p in self.model.parameters] if self.config.is_tuned else []
         checks.whole("passes", self.estimator.features.passes, 0, 10)
-        unit = self.estimator.point(self.estimator.inputs(self.model.spectrum()[None])[0])
+        cube = self.estimator.point(
+            self.estimator.inputs(self.model.evaluate({}, signal_k=0 * self.model.freq_mhz)[None])[0]
+        )
         if (
             any(list(table) != names for table in tables)
             or list(scores.coverage) != covered
             or self.examples.shape[::2] != (4, len(names))
-            or unit.shape != (1, len(self.model.parameters))
+            or cube.shape != (1, len(self.model.parameters))
             or len(self.history) != self.config.epochs
         ):
             raise ValueError("its parts do not belong together")
@@ -186,6 +248,12 @@ class Network:
     def pretrained(case: str) -> "Network":
         """The bundled network for a case, "1a" to "2d", or "1d-wide" for a varying TEC of 4 to 12 TECU."""
         return _pretrained(checks.choice("case", case, PRETRAINED))
+
+    @staticmethod
+    def pretrained_for(model: ForwardModel) -> "Network | None":
+        """The bundled network that learned this model's parts, priors and fixed values, on whatever channels."""
+        network = Network.pretrained(model.preset) if model.preset else None
+        return network if network and network.model.parts == model.parts else None
 
 
 @cache

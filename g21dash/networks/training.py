@@ -15,24 +15,31 @@ from g21dash.networks import dataset
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.estimator import Estimator
 from g21dash.networks.evaluation import evaluate
+from g21dash.networks.features import check_finite
 from g21dash.networks.files import ARRAYS, KERAS, RECORD
-from g21dash.networks.mixture import Posterior, Targets
+from g21dash.networks.mixture import Mixture, Targets
 from g21dash.networks.network import Network
-from g21dash.physics.forward import ForwardModel
+from g21dash.physics.forward import CHANNELS
+from g21dash.physics.parts import IONOSPHERES, SIGNALS, declared
 
 
 def _command(config: TrainingConfig) -> str:
-    """The command line that repeats a run. Channels that no option describes are named as a file."""
+    """The command line that repeats a run. Channels and signals that no option describes are left to fill in."""
     model = config.model
-    plain, settings = ForwardModel.case(model.name).to_dict(), model.to_dict()
-    words = [f"g21dash train --case {model.name}"]
+    names, settings = model.parts.names, model.to_dict()
+    words = [f"g21dash train --case {model.preset}"] if model.preset else ["g21dash train"]
+    if not model.preset:
+        signal = names["signal"] if names["signal"] in SIGNALS else "SIGNAL"
+        words.append(f"--signal {signal} --foreground {names['foreground']} --ionosphere {names['ionosphere']}")
+        words += [*(f"--instrument {name}" for name in names["instrument"]), "--cmb" if names["cmb"] else "--no-cmb"]
     if "freq_mhz" in settings or settings["sigma_k"]:
         words.append("--like SPECTRUM")
-    elif (settings["band"], settings["channels"]) != (plain["band"], plain["channels"]):
+    elif (tuple(settings["band"]), settings["channels"]) != (model.parts.signal.band, CHANNELS):
         words.append("--band {!r} {!r} --channels {}".format(*settings["band"], settings["channels"]))
-    for name, prior in settings["priors"].items():
-        if prior != plain["priors"][name]:
-            words.append(f"--prior {name}=" + ("{!r}:{!r}".format(*prior) if prior else "fixed"))
+    usual = declared() | {p.name: p for p in IONOSPHERES.get(names["ionosphere"], model.parts.ionosphere).parameters}
+    for p in model.inputs:
+        if p != usual.get(p.name):
+            words.append(f"--prior {p.name}=" + ("{!r}:{!r}".format(*p.prior) if p.prior else repr(p.fiducial)))
     if model.conserve_brightness:
         words.append("--conserve-brightness")
     for name, value in list(config.to_dict().items())[1:]:
@@ -54,10 +61,23 @@ def train(
     overwrite: bool = False,
     report: Report = silent,
 ) -> Network:
-    """Train a network, and save it with its Keras model in the folder `out`, if one is given.
+    """Simulate spectra, fit a network to them with Keras, calibrate it, and test it on unseen ones.
 
-    No file is replaced without `overwrite`, and an older network stays whole if saving fails.
     This imports TensorFlow, so the server leaves it to a worker. Simulation follows `joblib.parallel_config`.
+
+    Parameters
+    ----------
+    config : TrainingConfig
+    out : path, optional
+        A folder in which to save the network with its Keras model. An older one stays whole if saving fails.
+    overwrite : bool
+        Whether files in that folder may be replaced.
+    report : callable
+        Is told of progress.
+
+    Returns
+    -------
+    Network
     """
     if out is not None:
         _check_folder(Path(out), overwrite)
@@ -79,20 +99,16 @@ def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
 
     prior_rng, feature_rng, noise_rng, fit_rng, test_rng = np.random.default_rng(config.seed).spawn(5)
     features = dataset.fit_features(model, config.hours, feature_rng)
-    unit, unit_test = np.split(dataset.draw(model, sum(config.split), prior_rng, config.draws), [size + held_out])
+    cube, cube_test = np.split(dataset.draw(model, sum(config.split), prior_rng, config.draws), [size + held_out])
     inputs = dataset.simulate(
         model,
-        unit,
+        cube,
         config.hours if tuned else None,
         noise_rng,
         features if tuned else None,
-        lambda done: report("Simulating", done, len(unit)),
+        lambda done: report("Simulating", done, len(cube)),
     )
-    if not np.isfinite(inputs).all():
-        raise ValueError(
-            "Some simulated spectra are too faint or too noisy to take a logarithm of: "
-            "observe for more hours, or raise the foreground's prior"
-        )
+    check_finite(inputs)
 
     report("Starting TensorFlow", 0, 1)
     from g21dash.networks import keras_fit
@@ -105,12 +121,12 @@ def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
     inputs = scaler.transform(inputs)
     targets: Any
     if tuned:
-        targets = Targets.fit(inputs[:size], unit[:size])
-        wanted, loss = targets.encode(unit, targets.anchor(inputs)), keras_fit.mixture_loss(~targets.anchored)
+        targets = Targets.fit(inputs[:size], cube[:size])
+        wanted, loss = targets.encode(cube, targets.anchor(inputs)), keras_fit.mixture_loss(~targets.anchored)
     else:
-        min_max = MinMaxScaler().fit(unit[:size])
+        min_max = MinMaxScaler().fit(cube[:size])
         targets = np.array([min_max.data_min_, min_max.data_range_])
-        wanted, loss = min_max.transform(unit), keras_fit.squared_error
+        wanted, loss = min_max.transform(cube), keras_fit.squared_error
 
     history = []
 
@@ -124,7 +140,7 @@ def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
 
     report("Testing", 0, 1)
     estimator = Estimator(config, features, np.array([scaler.mean_, scaler.scale_]), fitted.get_weights(), targets)
-    for adjust in (Posterior.reweighted, Posterior.calibrated) if tuned else ():
-        estimator = replace(estimator, targets=adjust(estimator.posterior(inputs[size:]), unit[size:]))
-    tested = evaluate(estimator, unit_test, test_rng)
+    for adjust in (Mixture.reweighted, Mixture.calibrated) if tuned else ():
+        estimator = replace(estimator, targets=adjust(estimator.posterior(inputs[size:]), cube[size:]))
+    tested = evaluate(estimator, cube_test, test_rng)
     return Network(estimator, tested.scores, tested.examples, np.array(history), _command(config)), fitted

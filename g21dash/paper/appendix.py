@@ -9,13 +9,15 @@ import numpy as np
 from scipy.optimize import leastsq
 
 from g21dash import checks
-from g21dash.analysis.recover import LEAST_SQUARES, NETWORK, Recovery, recover
+from g21dash.analysis.recover import begin
+from g21dash.analysis.result import LEAST_SQUARES, NETWORK, Recovery
 from g21dash.checks import Array
 from g21dash.networks.metrics import rms
 from g21dash.networks.network import Network
 from g21dash.paper import published
-from g21dash.parameters import HOURS, Values, from_unit
-from g21dash.scene import Scene
+from g21dash.parameters import HOURS, Values, from_cube
+from g21dash.physics.scene import Scene
+from g21dash.records import spectrum_of
 
 TABLES = {"1b": 10, "1d": 11}
 
@@ -64,10 +66,10 @@ def compare(case: str, seed: int = 0) -> tuple[Recovery, dict[str, Attempt]]:
     names, signal_names = ([p.name for p in group] for group in (model.parameters, model.signal_parameters))
     truth = {name: published.APPENDIX_TRUTH.get(name, model.fiducial[name]) for name in names}
     scene = Scene(model, truth, HOURS.fiducial, seed)
-    data, recovery = scene.observed, recover(scene.spectrum(), network)
+    data, recovery = scene.observed, begin(spectrum_of(scene), network)
 
     def smooth(values: Values) -> Array:
-        return model.evaluate({**values, "X_z0": 1e6})  # fully ionised at every redshift: no signal
+        return model.evaluate(values, signal_k=np.zeros_like(data))
 
     def in_turn() -> dict[str, float]:
         first = _unconstrained(smooth, [name for name in names if name not in signal_names], data)
@@ -88,6 +90,6 @@ def compare(case: str, seed: int = 0) -> tuple[Recovery, dict[str, Attempt]]:
         "Foreground first, then signal": attempt(in_turn),
         NETWORK: replace(attempt(lambda: guessed), seconds=recovery.answers[NETWORK].seconds),
         "Bounded, from the network": replace(
-            attempt(lambda: from_unit(model.parameters, recovery.best)), seconds=recovery.answers[LEAST_SQUARES].seconds
+            attempt(lambda: from_cube(model.parameters, recovery.best)), seconds=recovery.answers[LEAST_SQUARES].seconds
         ),
     }

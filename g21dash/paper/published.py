@@ -41,6 +41,23 @@ VARYING_PERCENT_ERROR = _table({  # Tables 8 and 9
     "1d": "1.138 .825 .610 3.828 2.930 2.872 .813 .391 2.638 .124 0 .010 .033",
     "2d": "19.822 1.480 4.511 1.611 1.803 2.209 .124 .345 .010 .055",
 })
+# Table 12's other rows, by signal and study, under our names. Each study had its own spectra. None: not constrained.
+OTHER_STUDIES: dict[str, dict[str, dict[str, float | None]]] = {
+    "turning-points": {
+        "MCMC (Harker 2012)": {"nu_B": 3.77, "T_B": 591.43, "nu_C": .50, "T_C": 12.28, "nu_D": .22, "T_D": 39.15},
+        "SVD (Rapetti 2020)": {"nu_A": 14.19, "T_A": 42.01, "nu_B": .52, "T_B": 257.22, "nu_C": 6.91, "T_C": .85,
+                               "nu_D": .10, "T_D": 10.66, "nu_E": 1.75},
+        "SVD (Tauscher 2021)": {"nu_B": .011, "T_B": None, "nu_C": .754, "T_C": 1.942, "nu_D": .278, "T_D": None},
+    },
+    "flattened-gaussian": {"SVD (Rapetti 2020)": {"A": .050, "nu0": .003, "w": .052, "tau": .683}},
+    "gaussian": {
+        "Least squares, F layer (Shen 2021)": {"A": 18.87, "nu0": .77, "w": 6.95},
+        "Least squares, D layer (Shen 2021)": {"A": 24.53, "nu0": 5.69, "w": 66.85},
+    },
+    "tanh": {"The paper's network": dict(MAPE["1d"])},
+    "physical": {"The paper's network": dict(MAPE["2d"])},
+}
+TURNING_POINT_COUNTS = {"Maximally smooth": 56, "Partially smooth": 99, "Polynomial, N = 5": 100}  # Bevins 2021
 # fmt: on
 
 # Where the true values of Tables 10 and 11 differ from the fiducial ones.

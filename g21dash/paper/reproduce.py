@@ -16,16 +16,19 @@ from g21dash.inference.progress import Report, silent
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.network import Network
 from g21dash.networks.training import train
-from g21dash.paper import scoreboard
+from g21dash.paper import methods, scoreboard
 from g21dash.paper.checksums import OutputFolder
-from g21dash.paper.scoreboard import METHODS, Scoreboard, Table
+from g21dash.paper.scoreboard import METHODS, OTHER_METHODS, Scoreboard, Table
 from g21dash.parallel import in_rounds
 from g21dash.parameters import HOURS, check_hours
-from g21dash.physics.forward import CASES, ForwardModel
+from g21dash.physics.cases import CASES
+from g21dash.physics.forward import ForwardModel
 from g21dash.release import RELEASE
 from g21dash.spreadsheet import csv_bytes
 
 Figure = Callable[[Network, str], bytes]
+_UNDRAWN = ("exact", "limit", OTHER_METHODS)
+_EXACT_CASES = ("1d", "2d")
 
 
 @dataclass(frozen=True)
@@ -49,11 +52,15 @@ class Task:
 
     @property
     def files(self) -> list[str]:
-        return [self.record_file] if self.method == "limit" else [self.figure_file, self.record_file]
+        return [self.record_file] if self.method in _UNDRAWN else [self.figure_file, self.record_file]
 
     def run(self, figure: Figure) -> tuple["Task", dict[str, Any], bytes | None]:
         """The task, its scores and its figure. It writes nothing, so a remote worker needs no shared disk."""
+        if self.method == OTHER_METHODS:
+            return self, methods.percent_errors(self.case, self.hours, self.seed), None
         model = ForwardModel.case(self.case)
+        if self.method == "exact":
+            return self, {"r2": methods.exact_limit(model, self.hours, self.seed)}, None
         if self.method == "limit":
             return self, {"r2": forecast_limit(model, self.hours, seed=self.seed)}, None
         if self.method == "pretrained":
@@ -65,8 +72,13 @@ class Task:
         return self, asdict(network.scores), figure(network, title)
 
 
-def plan(cases: Iterable[str], seeds: Iterable[int], hours: Iterable[float], tuned: bool) -> list[Task]:
-    """Every task, once. The pretrained networks give their stored scores, so only at the hours that they learned."""
+def plan(
+    cases: Iterable[str], seeds: Iterable[int], hours: Iterable[float], tuned: bool, exact: bool = False
+) -> list[Task]:
+    """Every task, once. The pretrained networks give their stored scores, so only at the hours that they learned.
+
+    `exact` adds the exact limit of cases 1d and 2d, and the other methods of Table 12.
+    """
     tasks = (
         Task(checks.choice("case", case, CASES), method, checks.seed(seed), check_hours(time))
         for time in hours
@@ -74,8 +86,11 @@ def plan(cases: Iterable[str], seeds: Iterable[int], hours: Iterable[float], tun
         for case in cases
         for method in METHODS
         if (method != "tuned" or tuned) and (method != "pretrained" or time == HOURS.fiducial)
+        if method != "exact" or (exact and case in _EXACT_CASES)
     )
-    return list(dict.fromkeys(tasks))
+    planned = list(dict.fromkeys(tasks))
+    settings = dict.fromkeys((task.seed, task.hours) for task in planned if exact and task.hours == HOURS.fiducial)
+    return planned + [Task(signal, OTHER_METHODS, *setting) for setting in settings for signal in methods.SIGNALS]
 
 
 def _stored(folder: OutputFolder, task: Task) -> dict[str, Any] | None:
@@ -157,7 +172,9 @@ def reproduce(
     folder = OutputFolder(Path(out), overwrite)
     entries = {task: entry for task in tasks if (entry := _stored(folder, task))}
     # Tasks of one method take about as long as each other, so few workers wait for the end of a round.
-    waiting = sorted((task for task in tasks if task not in entries), key=lambda task: list(METHODS).index(task.method))
+    waiting = sorted(
+        (task for task in tasks if task not in entries), key=lambda task: [*METHODS, OTHER_METHODS].index(task.method)
+    )
     earlier = _adopt_unlisted(folder)
     for task in waiting:
         if task in earlier or folder.lists(task.record_file):

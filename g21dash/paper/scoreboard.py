@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from g21dash import paths
-from g21dash.paper import published
-from g21dash.physics.forward import CASES, ForwardModel
+from g21dash.paper import methods, published
+from g21dash.physics.cases import CASES
+from g21dash.physics.forward import ForwardModel
+from g21dash.physics.parts import SIGNALS
 
 VERSION = 1
 FILE = "scoreboard.json"
@@ -19,8 +21,10 @@ METHODS = {
     "independent": "Paper's recipe, independent draws",
     "tuned": "Tuned recipe, default run",
     "pretrained": "Pretrained, independent draws",
+    "exact": "Exact limit",
     "limit": "Forecast limit",
 }
+OTHER_METHODS = "methods"  # an entry of this method has a signal for its case, and {method: errors} for its scores
 _METRICS = {"r2": "R²", "rmse_scaled": "RMSE, min-max scale", "rmse_relative": "RMSE, relative", "mape": "MAPE (%)"}
 
 
@@ -69,12 +73,12 @@ class Scoreboard:
         return [m for m in METHODS if any(e["method"] == m and metric in e["scores"] for e in self.entries)]
 
     def summary(self) -> Table:
-        methods, rows = self._methods("r2"), []
+        shown, rows = self._methods("r2"), []
         for case in self._cases(CASES):
             names = [p.name for p in ForwardModel.case(case).signal_parameters]
             paper = float(np.mean([published.R2[case][name] for name in names]))
-            rows.append([case, paper, *(self._mean(case, method, "r2", names) for method in methods)])
-        header = ["Case", "Published", *(METHODS[method] for method in methods)]
+            rows.append([case, paper, *(self._mean(case, method, "r2", names) for method in shown)])
+        header = ["Case", "Published", *(METHODS[method] for method in shown)]
         return Table("summary", "Mean R² over the signal's parameters", header, rows)
 
     def _table(self, number: int, cases: Iterable[str], paper: Mapping[str, Any], *metrics: str) -> Table:
@@ -88,6 +92,29 @@ class Scoreboard:
         title = f"Table {number}: {_METRICS[metrics[0]].partition(',')[0]}"
         return Table(f"table-{number}", title, ["Case", "Parameter", "Published", *named], rows)
 
+    def _other_methods(self) -> Table:
+        rows: list[list[Any]] = []
+        for signal, studies in published.OTHER_STUDIES.items():
+            scores = next(
+                (e["scores"] for e in self.entries if (e["case"], e["method"]) == (signal, OTHER_METHODS)), None
+            )
+            for p in SIGNALS[signal].parameters if scores is not None else ():
+                theirs = [
+                    f"{study}: {errors[p.name] or 'not constrained'}"
+                    for study, errors in studies.items()
+                    if p.name in errors
+                ]
+                if theirs:
+                    ours = (self._mean(signal, OTHER_METHODS, method, [p.name]) for method in methods.TITLES)
+                    rows.append([signal, p.name, "; ".join(theirs), *ours])
+        if rows:
+            counts = "; ".join(f"{name}: {count}" for name, count in published.TURNING_POINT_COUNTS.items())
+            rows.append(
+                ["any", "turning points in the residual", f"{counts} (Bevins 2021)", *(None for _ in methods.TITLES)]
+            )
+        header = ["Signal", "Parameter", "Published, each on its own spectra", *methods.TITLES.values()]
+        return Table("table-12-methods", "Table 12: MAPE (%) of other methods, ours on the same spectra", header, rows)
+
     def tables(self) -> list[Table]:
         """The paper's Tables 4 to 7 and 12."""
         tanh, physical = ([c for c in CASES if name in published.R2[c]] for name in ("J_ref", "f_star"))
@@ -97,4 +124,5 @@ class Scoreboard:
             self._table(6, physical, published.R2, "r2"),
             self._table(7, physical, published.RMSE, "rmse_scaled", "rmse_relative"),
             self._table(12, published.MAPE, published.MAPE, "mape"),
+            *([table] if (table := self._other_methods()).rows else []),
         ]

@@ -11,7 +11,7 @@ from g21dash.inference.likelihood import Likelihood
 from g21dash.inference.progress import Report, silent
 from g21dash.networks.metrics import rms
 from g21dash.networks.network import Network
-from g21dash.parameters import Values, from_unit
+from g21dash.parameters import Values, from_cube
 from g21dash.physics.varying import Weather
 
 PERCENTS = (0.5, 1.0, 2.0, 3.0, 5.0, 8.0, 15.0, 30.0)
@@ -64,11 +64,11 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> 
     point = posterior.mean()[0]
     if not seen:
         likelihood = Likelihood(model, data, model.noise(data, hours))
-        seen = verdict.model_doubts(likelihood, least_squares.refine(likelihood, point, evaluations=30))
-    draws = from_unit(model.parameters, posterior.sample(64, np.random.default_rng(seed))[0])
+        seen = verdict.model_doubts(likelihood, least_squares.refine(likelihood, point))
+    draws = from_cube(model.parameters, posterior.sample(64, np.random.default_rng(seed))[0])
     error = model.evaluate(draws, signal_only=True).mean(axis=0) - model.evaluate(steady, signal_only=True)
     low, high = posterior.quantile(0.16)[0], posterior.quantile(0.84)[0]
-    named = from_unit(model.parameters, np.array([point, low, high]))
+    named = from_cube(model.parameters, np.array([point, low, high]))
     recovered = {name: Estimate(*three.tolist()) for name, three in named.items()}
     prior_only = [name for name, width in zip(named, high - low, strict=True) if width > _PRIOR_SHARE * 0.68]
     return Trial(network, truth, recovered, prior_only, 1e3 * rms(error), seen, known)

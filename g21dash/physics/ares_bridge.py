@@ -18,8 +18,8 @@ from numpy.typing import ArrayLike
 
 from g21dash import checks
 from g21dash.checks import Array
-from g21dash.parameters import PARAMETERS
 from g21dash.physics import cosmology
+from g21dash.physics.signals.tanh import TANH
 
 VARIABLE = "G21DASH_ARES_PYTHON"
 TIMEOUT_SECONDS = 120.0
@@ -94,7 +94,8 @@ def _table(values: Mapping[str, ArrayLike]) -> Array:
         checks.choice("parameter", name, KEYWORDS)
     if missing := [name for name in KEYWORDS if name not in values]:
         raise ValueError(f"ARES needs all seven tanh parameters: give {', '.join(missing)}")
-    columns = [PARAMETERS[name].check(values[name]) for name in KEYWORDS]
+    declared = {p.name: p for p in TANH.parameters}
+    columns = [declared[name].check(values[name]) for name in KEYWORDS]
     shapes = {column.shape for column in columns} - {()}
     if len(shapes) > 1 or any(len(shape) > 1 or 0 in shape for shape in shapes):
         raise ValueError(f"parameters of shapes {sorted(shapes)} are not allowed: give numbers, or lists of one length")

@@ -1,7 +1,7 @@
 """The forward model: from parameters to the spectrum that an antenna records."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,248 +9,336 @@ import numpy as np
 
 from g21dash import checks
 from g21dash.checks import Array
-from g21dash.parameters import FOREGROUND, HOURS, IONOSPHERE, Parameter, Range, Values, check_hours
-from g21dash.physics import cosmology, foreground, ionosphere, noise
-from g21dash.physics.brightness import History
-from g21dash.physics.physical import PhysicalSignal
-from g21dash.physics.tanh import TanhSignal
+from g21dash.display import Displayed, Summary
+from g21dash.parameters import HOURS, Parameter, Priors, Range, Values, check_hours
+from g21dash.physics import noise
+from g21dash.physics.breakdown import Breakdown
+from g21dash.physics.cases import CASES
+from g21dash.physics.component import NONE, Stage
+from g21dash.physics.parts import Parts
+from g21dash.physics.signals.supplied import MAX_ROWS, Function, Table
+from g21dash.physics.signals.thermal import ThermalSignal
 
-_FAMILIES = {"1": "tanh", "2": "physical"}
-_EFFECTS = {"a": "signal only", "b": "+ foreground", "c": "+ refraction", "d": "+ full ionosphere"}
-CASES = {n + letter: f"{family}, {effect}" for n, family in _FAMILIES.items() for letter, effect in _EFFECTS.items()}
+CMB_K = 2.725
 CHANNELS = 1024
 CHANNEL_LIMITS = (16, 200_000)
 _BLOCK = 16_384  # values computed at a time: few enough to stay in the processor's cache
 
 
-def paper_band(case: str) -> Range:
-    """The band of a case in MHz: z = 40 to 6 for the tanh signal, z = 50 to 6 for the physical one."""
-    return float(cosmology.frequency(40 if case.startswith("1") else 50)), float(cosmology.frequency(6))
-
-
-@dataclass(frozen=True)
-class Components:
-    """The parts of a spectrum in K. They add up to `antenna`."""
-
-    history: History
-    foreground: Array
-    refraction: Array
-    absorption: Array
-    emission: Array
-
-    @property
-    def signal(self) -> Array:
-        return self.history.brightness
-
-    @property
-    def sky(self) -> Array:
-        return self.foreground + self.signal
-
-    @property
-    def excess(self) -> Array:
-        return self.refraction + self.absorption + self.emission
-
-    @property
-    def antenna(self) -> Array:
-        return self.sky + self.excess
-
-
 @dataclass(frozen=True, eq=False)
-class ForwardModel:
-    """One of the paper's cases on a set of channels. Build it with `ForwardModel.case`.
+class ForwardModel(Displayed):
+    """A set of channels and the parts that make their spectrum: T = effects(foreground + CMB + signal).
+
+    Make one with `ForwardModel.build` or `ForwardModel.case`.
 
     Attributes
     ----------
-    name : the case, "1a" to "2d".
-    freq_mhz : channel centres, ascending.
-    priors : training ranges that replace the paper's. A range frees a fixed parameter; None fixes a free one.
-    conserve_brightness : set the refraction gain to 1, as for lossless refraction of an isotropic sky.
-    sigma_k : measured noise per channel, which replaces the radiometer equation.
+    parts : Parts
+        The components, each with its parameters and their priors.
+    freq_mhz : ndarray, shape (F,)
+        Channel centres, ascending.
+    sigma_k : ndarray of shape (F,), or None
+        Measured noise per channel, which replaces the radiometer equation.
     """
 
-    name: str
-    freq_mhz: Array = field(repr=False)
-    priors: Mapping[str, Range | None] = field(default_factory=dict)
-    conserve_brightness: bool = False
-    sigma_k: Array | None = field(default=None, repr=False)
+    parts: Parts
+    freq_mhz: Array
+    sigma_k: Array | None = field(default=None)
 
     def __post_init__(self) -> None:
-        checks.choice("case", self.name, CASES)
-        freq = checks.numbers("frequency", self.freq_mhz, *cosmology.VALID_MHZ, "MHz (z = 60 to 5)").copy()
-        checks.whole("channels", freq.size, *CHANNEL_LIMITS)
+        freq = _inside("frequency", self.freq_mhz, self.parts).copy()
+        checks.whole("channels", freq.size, 2, CHANNEL_LIMITS[1])
         if freq.ndim != 1 or (np.diff(freq) <= 0).any():
             raise ValueError("freq_mhz is not allowed: give one list of frequencies that rises throughout")
         freq.flags.writeable = False
         object.__setattr__(self, "freq_mhz", freq)
-        object.__setattr__(self, "priors", {name: self._check_prior(name, r) for name, r in self.priors.items()})
-        if not self.parameters:
-            raise ValueError("Every parameter is fixed: give at least one a prior range")
         if self.sigma_k is not None:
             sigma = checks.numbers("sigma_k", self.sigma_k, 1e-15, 1e9, "K")
             if sigma.shape != freq.shape:
                 raise ValueError(f"sigma_k has {sigma.size} values: give one for each of the {freq.size} channels")
             object.__setattr__(self, "sigma_k", sigma.copy())
-        extremes = {p.name: np.array(p.prior or (p.fiducial,) * 2) for p in self.inputs}
-        if "TEC_rms" in extremes:
-            extremes["TEC_rms"][:] = extremes["TEC_rms"][1]
-        self.check(extremes)
+        for component in self.parts.components:
+            component.check_priors(freq)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {f.name: getattr(self, f.name) for f in fields(self)}  # a worker of joblib needs no cache
 
     @classmethod
-    def case(cls, name: str, *, band: Range | None = None, channels: int = CHANNELS, **options: Any) -> "ForwardModel":
-        """The paper's case `name`, on `channels` even channels across `band` (MHz, both ends included)."""
-        edges = paper_band(checks.choice("case", name, CASES)) if band is None else band
-        checked = checks.numbers("band", edges, *cosmology.VALID_MHZ, "MHz")
-        if checked.shape != (2,) or checked[1] - checked[0] < 1:
-            raise ValueError(f"band = {edges} is not allowed: give a low and a high frequency, 1 MHz or more apart")
-        count = checks.whole("channels", channels, *CHANNEL_LIMITS)
-        return cls(name, np.linspace(checked[0], checked[1], count), **options)
+    def build(
+        cls,
+        *,
+        band: Range | None = None,
+        channels: int = CHANNELS,
+        signal: Any = "tanh",
+        foreground: Any = "logpoly4",
+        ionosphere: Any = NONE,
+        instrument: Iterable[Any] = (),
+        cmb: bool = True,
+        conserve_brightness: bool | None = None,
+        priors: Priors | None = None,
+        freq_mhz: Array | None = None,
+        sigma_k: Array | None = None,
+    ) -> "ForwardModel":
+        """Build a model from parts, each given by its name or as a component.
+
+        Parameters
+        ----------
+        band : (float, float), optional
+            The lowest and highest channel in MHz. The default is the signal's: z = 40 to 6 for most.
+        channels : int
+            How many, evenly spaced.
+        signal : str, Spectrum, callable or Signal
+            "none", "tanh", "physical", "gaussian", "flattened-gaussian" or "turning-points"; a spectrum of the signal
+            alone; or a function from MHz to K, whose keywords with numeric defaults become parameters.
+        foreground : str or Foreground
+            "none", "logpoly3" to "logpoly9", "edges5", "physical5", "linlog3" to "linlog9", or "poly3" to "poly9".
+        ionosphere : str or Effect
+            "none", "refraction" or "full".
+        instrument : list of str or Effect
+            Further effects, in the order in which they act: "sinusoid" or "offset".
+        cmb : bool
+            Whether the sky has the CMB's 2.725 K.
+        conserve_brightness : bool, optional
+            Set the refraction gain to 1, as for lossless refraction of an isotropic sky.
+        priors : dict, optional
+            By parameter: a range (low, high) frees it, a number fixes it there, and None fixes it at its fiducial.
+        freq_mhz : ndarray of shape (F,), optional
+            Ascending channels that replace `band` and `channels`.
+        sigma_k : ndarray of shape (F,), optional
+            Measured noise in K, which replaces the radiometer equation.
+
+        Raises
+        ------
+        ValueError
+            For an unknown name, or a band or prior that some part cannot compute.
+        """
+        parts = Parts.of(signal, foreground, ionosphere, instrument, cmb, conserve_brightness)
+        freq = _even(parts, parts.signal.band if band is None else band, channels) if freq_mhz is None else freq_mhz
+        return cls(_with_priors(parts, priors or {}), freq, sigma_k)
+
+    @classmethod
+    def case(cls, name: str, **options: Any) -> "ForwardModel":
+        """The paper's case `name`, "1a" to "2d", which has no CMB.
+
+        `options` are those of `build`. A case with any part replaced is a built model, and has the CMB by default.
+        """
+        preset = CASES[checks.choice("case", name, CASES)].parts
+        given = options | {"instrument": list(options.get("instrument", ()))}
+        replaced = any(not _is_named(given[role], part) for role, part in preset.items() if role in given)
+        chosen: dict[str, Any] = preset | {"cmb": replaced} | options
+        return cls.build(**chosen)
+
+    def on(self, freq_mhz: Array, sigma_k: Array | None = None) -> "ForwardModel":
+        """The same parts on other channels, with the measured noise `sigma_k` or else the radiometer's."""
+        return ForwardModel(self.parts, freq_mhz, sigma_k)
+
+    def with_parts(self, **parts: Any) -> "ForwardModel":
+        """The same model with some fields of its `parts` replaced."""
+        return replace(self, parts=replace(self.parts, **parts))
+
+    def with_priors(self, priors: Priors) -> "ForwardModel":
+        """The same model with some priors replaced, given as for `build`."""
+        return replace(self, parts=_with_priors(self.parts, priors))
 
     def to_dict(self) -> dict[str, Any]:
-        """Everything that defines the model, as JSON types. Every prior is spelled out."""
-        freq = self.freq_mhz
-        even = np.array_equal(freq, np.linspace(freq[0], freq[-1], freq.size))
+        """Everything that defines the model as JSON types: its parts, and each parameter's place, scale and value."""
+        freq, parts = self.freq_mhz, self.parts
+        signal = parts.signal
+        if isinstance(signal, Function) and signal.function and not signal.parameters and freq.size <= MAX_ROWS:
+            table = Table.of(freq, self.evaluate({}, signal_only=True))  # its values say all that its code would
+            parts = replace(parts, signal=replace(table, parameters=()))
+        even = freq.size >= CHANNEL_LIMITS[0] and np.array_equal(freq, np.linspace(freq[0], freq[-1], freq.size))
         return {
-            "name": self.name,
             **({"band": freq[[0, -1]].tolist(), "channels": freq.size} if even else {"freq_mhz": freq.tolist()}),
-            "priors": {p.name: p.prior and list(p.prior) for p in self.inputs},
-            "conserve_brightness": self.conserve_brightness,
+            **parts.to_dict(),
             "sigma_k": None if self.sigma_k is None else self.sigma_k.tolist(),
         }
 
     @classmethod
-    def from_dict(cls, settings: Mapping[str, Any]) -> "ForwardModel":
-        return cls(**settings) if "freq_mhz" in settings else cls.case(**settings)
+    def from_dict(cls, stored: Mapping[str, Any], signal: Any = None) -> "ForwardModel":
+        """The model of `to_dict`. `signal` supplies a signal that was Python code, which is never stored."""
+        parts = Parts.from_dict(stored, signal)
+        if "freq_mhz" in stored:
+            return cls(parts, stored["freq_mhz"], stored["sigma_k"])
+        count = checks.whole("channels", stored["channels"], *CHANNEL_LIMITS)
+        low, high = _inside("band", stored["band"], parts)
+        return cls(parts, np.linspace(low, high, count), stored["sigma_k"])
+
+    @cached_property
+    def preset(self) -> str | None:
+        """The paper's case that has these parts, if any."""
+        return next((name for name, case in CASES.items() if case.parts == self.parts.names), None)
 
     @property
-    def is_tanh(self) -> bool:
-        return self.name[0] == "1"
+    def name(self) -> str:
+        """The case, or else the parts joined by "+"."""
+        names = [component.name for component in self.parts.components if component.name != NONE]
+        return self.preset or "+".join([*names, "cmb"] if self.parts.cmb else names) or NONE
 
     @property
     def has_foreground(self) -> bool:
-        return self.name[1] != "a"
+        return self.parts.foreground.name != NONE
+
+    @property
+    def has_history(self) -> bool:
+        return isinstance(self.parts.signal, ThermalSignal)
 
     @property
     def has_refraction(self) -> bool:
-        return self.name[1] in "cd"
+        return "TEC" in self.fiducial
 
     @property
     def has_absorption(self) -> bool:
-        return self.name[1] == "d"
+        return "T_e" in self.fiducial
 
-    @cached_property
-    def _signal(self) -> TanhSignal | PhysicalSignal:
-        return (TanhSignal if self.is_tanh else PhysicalSignal)(cosmology.redshift(self.freq_mhz))
-
-    @cached_property
-    def _declared(self) -> dict[str, Parameter]:
-        declared = [*self._signal.parameters, *(FOREGROUND if self.has_foreground else ())]
-        if self.has_absorption:
-            declared += IONOSPHERE
-        elif self.has_refraction:
-            declared.append(replace(IONOSPHERE[0], prior=None))
-        return {p.name: p for p in declared}
+    @property
+    def conserve_brightness(self) -> bool:
+        return getattr(self.parts.ionosphere, "conserve_brightness", False)
 
     @cached_property
     def inputs(self) -> tuple[Parameter, ...]:
         """Every parameter that changes the spectrum, free or fixed."""
-        return tuple(replace(p, prior=self.priors.get(p.name, p.prior)) for p in self._declared.values())
+        return tuple(p for component in self.parts.components for p in component.parameters)
 
     @cached_property
     def parameters(self) -> tuple[Parameter, ...]:
-        """The parameters that are inferred, in the column order of every array."""
+        """The free parameters, in the column order of every array."""
         return tuple(p for p in self.inputs if p.prior)
 
     @cached_property
     def signal_parameters(self) -> tuple[Parameter, ...]:
-        """The leading `parameters`, which shape the 21-cm signal."""
-        return tuple(p for p in self.parameters if p.name in {q.name for q in self._signal.parameters})
+        """The free parameters of the 21-cm signal."""
+        return tuple(p for p in self.parts.signal.parameters if p.prior)
 
     @cached_property
-    def fiducial(self) -> Values:
+    def fiducial(self) -> dict[str, float]:
         return {p.name: p.fiducial for p in self.inputs}
 
-    def _parameter(self, name: str) -> Parameter:
-        return self._declared[checks.choice(f"For case {self.name}, the parameter", name, self._declared)]
+    @cached_property
+    def solved(self) -> tuple[Parameter, ...]:
+        """The free parameters of the foreground and the effects that are linear, or nearly. Fits solve for them."""
+        linear = {name for component in (self.parts.foreground, *self.parts.effects) for name in component.linear}
+        return tuple(p for p in self.parameters if p.name in linear)
 
-    def _check_prior(self, name: str, prior: Range | None) -> Range | None:
-        parameter = self._parameter(name)
-        if prior is None:
-            return None
-        edges = parameter.check(prior)
-        if edges.shape != (2,) or not edges[0] < edges[1]:
-            raise ValueError(f"The prior {prior} of {name} is not allowed: give a low value and a higher one")
-        return float(edges[0]), float(edges[1])
+    @cached_property
+    def amplitudes(self) -> tuple[Parameter, ...]:
+        """The free parameters that switch a shape off at zero."""
+        names = {name for component in self.parts.components for name in component.amplitudes}
+        return tuple(p for p in self.parameters if p.name in names)
+
+    @cached_property
+    def searched(self) -> tuple[Parameter, ...]:
+        """The other free parameters, among them all of the signal's."""
+        return tuple(p for p in self.parameters if p not in self.solved)
+
+    def columns(self, parameters: Iterable[Parameter]) -> list[int]:
+        """Where `parameters` stand among the free ones."""
+        names = [p.name for p in self.parameters]
+        return [names.index(p.name) for p in parameters]
+
+    def own(self, values: Values) -> dict[str, Any]:
+        """Those of `values` that this model takes."""
+        return {name: values[name] for name in self.fiducial if name in values}
+
+    def check_free(self) -> None:
+        """Refuse a model that leaves nothing to infer."""
+        if not self.parameters:
+            raise ValueError("Every parameter is fixed: give at least one a prior range")
 
     def check(self, values: Values) -> dict[str, Any]:
         """Complete `values` with fiducial ones, and refuse what the model cannot compute."""
-        checked = {**self.fiducial, **{name: self._parameter(name).check(value) for name, value in values.items()}}
-        shapes = {name: np.shape(value) for name, value in checked.items()}
+        given = {name: _parameter(self._declared, name).check(value) for name, value in values.items()}
         try:
-            np.broadcast_shapes(*shapes.values())
+            np.broadcast_shapes(*(value.shape for value in given.values()))
         except ValueError:
-            listed = ", ".join(f"{name} {shape}" for name, shape in shapes.items() if shape)
+            listed = ", ".join(f"{name} {value.shape}" for name, value in given.items() if value.shape)
             raise ValueError(f"The shapes {listed} do not match: give arrays of one length") from None
-        if self.has_refraction:
-            most = np.floor(ionosphere.max_tec(self.freq_mhz[0]))
-            checks.numbers("TEC", checked["TEC"], 0, most, "TECU (more would make the lowest channel opaque)")
-            if np.any(checked.get("TEC_rms", 0) > checked["TEC"]):
-                raise ValueError(f"TEC_rms = {np.max(checked['TEC_rms']):g} is not allowed: it cannot exceed TEC")
+        checked = self.fiducial | given
+        for component in self.parts.components:
+            component.check(self.freq_mhz, checked)
         return checked
 
-    def transfer(self, tec: Any, tec_rms: Any = 0.0) -> tuple[Array, Array, Array]:
-        """The ionosphere's gain G, transmission G (1 - A) and absorbed fraction A.
+    @cached_property
+    def _declared(self) -> dict[str, Parameter]:
+        return {p.name: p for p in self.inputs}
 
-        A varying TEC is averaged over TEC ± TEC_rms, which is exact to second order for any distribution.
-        """
-        if np.any(tec_rms):
-            low, high = self.transfer(tec - tec_rms), self.transfer(tec + tec_rms)
-            return (low[0] + high[0]) / 2, (low[1] + high[1]) / 2, (low[2] + high[2]) / 2
-        freq, nothing = self.freq_mhz, np.zeros_like(self.freq_mhz)
-        refracts = self.has_refraction and not self.conserve_brightness
-        gain = ionosphere.refraction_gain(freq, tec) if refracts else 1 + nothing
-        absorbed = ionosphere.absorbed_fraction(freq, tec) if self.has_absorption else nothing
-        return gain, gain * (1 - absorbed), absorbed
+    @cached_property
+    def _channels(self) -> list[Any]:
+        return [component.prepare(self.freq_mhz) for component in self.parts.components]
 
-    def _columns(self, values: Values) -> dict[str, Array]:
+    def _as_columns(self, values: Values) -> dict[str, Array]:
         return {name: np.asarray(value, float)[..., None] for name, value in {**self.fiducial, **values}.items()}
 
-    def components(self, **values: Any) -> Components:
-        """The signal with its thermal history, the foreground, and what the ionosphere adds."""
-        columns = self._columns(self.check(values))
-        history = self._signal.history(columns)
-        galaxy = foreground.temperature(self.freq_mhz, columns) if self.has_foreground else 0 * self.freq_mhz
-        gain, transmission, absorbed = self.transfer(columns.get("TEC", 0), columns.get("TEC_rms", 0))
-        sky = galaxy + history.brightness
-        emission = absorbed * columns.get("T_e", 0)
-        return Components(history, galaxy, sky * (gain - 1), sky * (transmission - gain), emission)
+    def _stages(self, columns: Values) -> list[Stage]:
+        effects = zip(self.parts.effects, self._channels[2:], strict=True)
+        return [stage for effect, channels in effects for stage in effect.stages(channels, columns)]
 
-    def _evaluate_block(self, columns: Values, signal_only: bool) -> Array:
-        total = self._signal.history(columns).brightness
-        if self.has_foreground and not signal_only:
-            total = total + foreground.temperature(self.freq_mhz, columns)
-        if self.has_refraction and not signal_only:
-            _, transmission, absorbed = self.transfer(columns["TEC"], columns.get("TEC_rms", 0))
-            total = total * transmission + absorbed * columns.get("T_e", 0)
+    def _chain(self, columns: Values, signal: Array, seen: dict[str, Array] | None = None) -> Array:
+        """The one path from the sky to the receiver. `seen` is filled with what each step adds, by name."""
+        foreground = self.parts.foreground.temperature(self._channels[1], columns)
+        total = foreground + CMB_K + signal if self.parts.cmb else foreground + signal
+        if seen is not None:
+            seen |= {"foreground": foreground, "sky": total}
+        for name, gain, offset in self._stages(columns):
+            before = total
+            total = total if gain is None else total * gain
+            total = total if offset is None else total + offset
+            if seen is not None:
+                seen[name] = total - before
         return total
 
-    def evaluate(self, values: Values, *, signal_only: bool = False) -> Array:
-        """`spectrum` without its checks, for fitters and samplers. Memory beyond the result is constant."""
-        columns = self._columns(values)
-        shape = np.broadcast_shapes(*(column.shape[:-1] for column in columns.values()))
+    def transfer(self, values: Values) -> tuple[Array, Array]:
+        """The gain and the offset in K of all effects together, which turn the sky into the spectrum."""
+        gains, offsets = np.ones_like(self.freq_mhz), np.zeros_like(self.freq_mhz)
+        for _, gain, offset in self._stages(self._as_columns(values)):
+            if gain is not None:
+                gains, offsets = gains * gain, offsets * gain
+            if offset is not None:
+                offsets = offsets + offset
+        return gains, offsets
+
+    def components(self, **values: Any) -> Breakdown:
+        """The spectrum at `values`, part by part: the signal with its history, the foreground, and each effect."""
+        columns, signal = self._as_columns(self.check(values)), self.parts.signal
+        history = signal.history(self._channels[0], columns) if isinstance(signal, ThermalSignal) else None
+        brightness = history.brightness if history else signal.temperature(self._channels[0], columns)
+        seen: dict[str, Array] = {}
+        antenna = self._chain(columns, brightness, seen)
+        return Breakdown(history, brightness, seen.pop("foreground"), seen.pop("sky"), seen, antenna)
+
+    def evaluate(self, values: Values, *, signal_only: bool = False, signal_k: Array | None = None) -> Array:
+        """`spectrum` without its checks, for fitters and samplers. Memory beyond the result is constant.
+
+        `signal_only` stops at the 21-cm signal. `signal_k`, of shape (F,), is used in place of the model's own.
+        """
+        columns, size = self._as_columns(values), self.freq_mhz.size
+        shape = np.broadcast_shapes(*{column.shape[:-1] for column in columns.values()})
         batch = {n: np.broadcast_to(c, (*shape, 1)).reshape(-1, 1) for n, c in columns.items() if c.ndim > 1}
-        result = np.empty((int(np.prod(shape)), self.freq_mhz.size))
-        rows = max(1, _BLOCK // self.freq_mhz.size)
+        result = np.empty((int(np.prod(shape)), size))
+        rows = max(1, _BLOCK // size)
         for start in range(0, len(result), rows):
-            block = {name: column[start : start + rows] for name, column in batch.items()}
-            result[start : start + rows] = self._evaluate_block(columns | block, signal_only)
-        return result.reshape(*shape, self.freq_mhz.size)
+            block = columns | {name: column[start : start + rows] for name, column in batch.items()}
+            signal = self.parts.signal.temperature(self._channels[0], block) if signal_k is None else signal_k
+            result[start : start + rows] = signal if signal_only else self._chain(block, signal)
+        return result.reshape(*shape, size)
 
     def spectrum(self, **values: Any) -> Array:
-        """The noiseless antenna temperature in K: shape (F,), or (N, F) for arrays of N values."""
+        """The noiseless antenna temperature.
+
+        Parameters
+        ----------
+        **values : float or ndarray of shape (N,)
+            Parameters in physical units. The others keep their fiducial values.
+
+        Returns
+        -------
+        ndarray, shape (F,) or (N, F)
+            In K.
+        """
         return self.evaluate(self.check(values))
 
     def signal(self, **values: Any) -> Array:
-        """The 21-cm signal alone, in K."""
+        """The 21-cm signal alone in K, with the arguments and the shape of `spectrum`."""
         return self.evaluate(self.check(values), signal_only=True)
 
     @cached_property
@@ -272,5 +360,59 @@ class ForwardModel:
     def observe(
         self, hours: float = HOURS.fiducial, seed: int | np.random.Generator | None = None, **values: Any
     ) -> Array:
-        """`spectrum` with the radiometer noise of `hours` of observing."""
+        """`spectrum` with Gaussian noise: σ = T / √(Δν t) by the radiometer equation, or else `sigma_k`.
+
+        Parameters
+        ----------
+        hours : float
+            The observing time t.
+        seed : int or numpy.random.Generator, optional
+            None gives fresh noise at each call.
+        **values : float or ndarray of shape (N,)
+            As for `spectrum`.
+
+        Returns
+        -------
+        ndarray, shape (F,) or (N, F)
+            In K.
+        """
         return self.add_noise(self.spectrum(**values), hours, seed)
+
+    def summary(self) -> Summary:
+        freq, cmb = self.freq_mhz, "with the CMB" if self.parts.cmb else "no CMB"
+        title = f"Model {self.name}: {freq.size:,} channels from {freq[0]:.1f} to {freq[-1]:.1f} MHz, {cmb}"
+        rows = [
+            [p.label, component.name, f"{p.fiducial:.6g}", "{:.6g} to {:.6g}".format(*p.prior) if p.prior else "fixed"]
+            for component in self.parts.components
+            for p in component.parameters
+        ]
+        return Summary(title, ["Parameter", "Part", "Fiducial", "Prior"], rows)
+
+    def __repr__(self) -> str:
+        return f"<{self.summary().title}>"
+
+
+def _is_named(part: Any, name: Any) -> bool:
+    return isinstance(part, type(name)) and part == name
+
+
+def _parameter(declared: Mapping[str, Parameter], name: str) -> Parameter:
+    return declared[checks.choice("For this model, the parameter", name, declared)]
+
+
+def _with_priors(parts: Parts, priors: Priors) -> Parts:
+    declared = {p.name: p for component in parts.components for p in component.parameters}
+    for name in priors:
+        _parameter(declared, name)
+    return parts.with_priors(priors)
+
+
+def _inside(name: str, freq_mhz: Any, parts: Parts) -> Array:
+    return checks.numbers(name, freq_mhz, *parts.valid_mhz, "MHz, where every part of this model is defined")
+
+
+def _even(parts: Parts, band: Range, channels: int) -> Array:
+    edges = _inside("band", band, parts)
+    if edges.shape != (2,) or edges[1] - edges[0] < 1:
+        raise ValueError(f"band = {band} is not allowed: give a low and a high frequency, 1 MHz or more apart")
+    return np.linspace(edges[0], edges[1], checks.whole("channels", channels, *CHANNEL_LIMITS))

@@ -1,16 +1,21 @@
 """F-layer refraction and D-layer absorption, seen by an achromatic cos² beam. TEC is in TECU."""
 
 import math
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from g21dash import checks
 from g21dash.checks import Array
+from g21dash.parameters import Parameter, Values, within
+from g21dash.physics.component import Effect, Stage
 from g21dash.physics.cosmology import LIGHT
 
 EARTH_KM = 6378.0
 F_HEIGHT_KM, F_THICKNESS_KM, D_HEIGHT_KM = 300.0, 200.0, 75.0
-D_SHARE = 8e-4  # of the electron column
+DAY_SHARE = 8e-4  # of the electron column, in the D layer: the paper's value
+NIGHT_SHARE = 6e-5  # the paper's 10⁸ electrons per m³ at night, over 30 km, at 5 TECU
 COLLISION_HZ = 1e7
 TECU = 1e16  # electrons per m²
 _PLASMA = 80.6164  # plasma frequency squared per electron density, Hz² m³
@@ -19,6 +24,24 @@ _BENDING = 2 * F_THICKNESS_KM / (3 * EARTH_KM) * (1 + F_HEIGHT_KM / EARTH_KM)
 _CURVATURE = 2 * F_HEIGHT_KM / EARTH_KM
 _GAIN = 6 * _BENDING * ((1 + 2 * _CURVATURE) / np.sqrt(_CURVATURE) - 2 * np.sqrt(1 + _CURVATURE))
 _KNEE = 4.0864
+
+# fmt: off
+_PARAMETERS = (
+    Parameter("TEC", "TEC", "TECU", "Electrons",
+              "Column of free electrons overhead (1 TECU is 10¹⁶ per m²), which refracts and absorbs.",
+              10.0, within(10.0, 0.01), (0.0, 100.0), (0.0, 1000.0)),
+    Parameter("T_e", "<i>T</i><sub>e</sub>", "K", "Electron temp.",
+              "Temperature of the absorbing D layer, and so of its glow.",
+              800.0, within(800.0, 0.01), (100.0, 3000.0), (0.0, 1e5)),
+    Parameter("TEC_rms", "σ<sub>TEC</sub>", "TECU", "TEC variation",
+              "Standard deviation of TEC during the observation, whose spectra are averaged.",
+              0.0, None, (0.0, 20.0), (0.0, 100.0)),
+    Parameter("D_share", "<i>f</i><sub>D</sub>", "", "D-layer share",
+              "Share of the electron column in the absorbing D layer, which fades at night.",
+              DAY_SHARE, None, (1e-6, 3e-3), (0.0, 1.0), log=True,
+              presets=(("day", DAY_SHARE), ("night", NIGHT_SHARE))),
+)
+# fmt: on
 
 
 def slant(cos_zenith: Any) -> Array:
@@ -68,15 +91,15 @@ def refraction_gain(freq_mhz: Any, tec: Any) -> Array:
     return 1 + _GAIN * _plasma_ratio(freq_mhz, tec)
 
 
-def optical_depth(freq_mhz: Any, tec: Any) -> Array:
+def optical_depth(freq_mhz: Any, tec: Any, d_share: Any = DAY_SHARE) -> Array:
     """Zenith optical depth of the D layer in power (Appleton-Hartree, no magnetic field)."""
-    column = _PLASMA * D_SHARE * TECU * COLLISION_HZ / (LIGHT / 100)
-    return tec * (column / ((1e6 * np.asarray(freq_mhz)) ** 2 + (COLLISION_HZ / (2 * np.pi)) ** 2))
+    column = _PLASMA * TECU * COLLISION_HZ / (LIGHT / 100)
+    return tec * d_share * (column / ((1e6 * np.asarray(freq_mhz)) ** 2 + (COLLISION_HZ / (2 * np.pi)) ** 2))
 
 
-def absorbed_fraction(freq_mhz: Any, tec: Any) -> Array:
+def absorbed_fraction(freq_mhz: Any, tec: Any, d_share: Any = DAY_SHARE) -> Array:
     """A = 3 ∫ μ² (1 - exp(-τ s(μ))) dμ, by Gauss-Legendre quadrature."""
-    depth = optical_depth(freq_mhz, tec)
+    depth = optical_depth(freq_mhz, tec, d_share)
     absorbed = np.zeros_like(depth)
     if np.max(np.abs(depth), initial=0) <= _THIN:
         for term in _SERIES:
@@ -86,3 +109,62 @@ def absorbed_fraction(freq_mhz: Any, tec: Any) -> Array:
         for path, weight in _BEAM:
             absorbed -= weight * np.expm1(-path * depth)
     return absorbed
+
+
+@dataclass(frozen=True)
+class Refraction(Effect):
+    """The F layer alone.
+
+    Attributes
+    ----------
+    conserve_brightness : bool
+        Set the gain to 1, as for lossless refraction of an isotropic sky.
+    """
+
+    conserve_brightness: bool = False
+
+    settings = ("conserve_brightness",)
+    tracked = "TEC"
+
+    def check(self, freq_mhz: Array, values: Values) -> None:
+        most = np.floor(max_tec(freq_mhz[0]))
+        checks.numbers("TEC", values["TEC"], 0, most, "TECU (more would make the lowest channel opaque)")
+        if np.any(values.get("TEC_rms", 0) > values["TEC"]):
+            raise ValueError(f"TEC_rms = {np.max(values['TEC_rms']):g} is not allowed: it cannot exceed TEC")
+
+    def check_priors(self, freq_mhz: Array) -> None:
+        ranges = {p.name: np.array(p.prior or [p.fiducial]) for p in self.parameters}
+        self.check(freq_mhz, ranges | {"TEC_rms": np.max(ranges.get("TEC_rms", 0))})
+
+    def gain(self, freq_mhz: Array, tec: Array) -> Array:
+        return np.ones_like(freq_mhz) if self.conserve_brightness else refraction_gain(freq_mhz, tec)
+
+    def stages(self, channels: Array, values: Values) -> list[Stage]:
+        return [Stage("refraction", self.gain(channels, values["TEC"]))]
+
+
+class FullIonosphere(Refraction):
+    """T G (1 - A) + A T_e: the paper's Eq. 9, with its bracket repaired.
+
+    A varying TEC is averaged over TEC ± TEC_rms, which is exact to second order for any distribution.
+    """
+
+    def stages(self, channels: Array, values: Values) -> list[Stage]:
+        tec, swing, share = values["TEC"], values["TEC_rms"], values["D_share"]
+        gain = self.gain(channels, tec)
+        if swing.any():
+            low, high = (absorbed_fraction(channels, tec + side * swing, share) for side in (-1, 1))
+            lost = (self.gain(channels, tec - swing) * low + self.gain(channels, tec + swing) * high) / (2 * gain)
+            absorbed = (low + high) / 2
+        else:
+            lost = absorbed = absorbed_fraction(channels, tec, share)
+        return [
+            Stage("refraction", gain),
+            Stage("absorption", 1 - lost),
+            Stage("emission", offset=absorbed * values["T_e"]),
+        ]
+
+
+_TEC = next(p for p in _PARAMETERS if p.name == "TEC")
+REFRACTION = Refraction("refraction", "Refraction", (replace(_TEC, prior=None),), linear=("TEC",))
+FULL = FullIonosphere("full", "Full", _PARAMETERS, linear=("TEC", "T_e", "D_share"))

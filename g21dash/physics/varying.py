@@ -49,11 +49,11 @@ class Weather:
         equals the step-by-step mean to rounding error.
         """
         if not model.has_absorption:
-            raise ValueError(f"Case {model.name} is not allowed: a varying ionosphere needs case 1d or 2d")
+            raise ValueError(f"The model {model.name} is not allowed: a varying ionosphere needs the full one")
         model.check({"TEC": self.tec, "T_e": self.t_e})
         middle, half = (self.tec.max() + self.tec.min()) / 2, max(np.ptp(self.tec) / 2, 1e-9)
         basis = chebyshev.chebvander((self.tec - middle) / half, len(_NODES) - 1)
         averages = np.array([basis.mean(axis=0), self.t_e @ basis / len(basis)])
         plain, heated = averages @ np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1))
-        _, transmission, absorbed = model.transfer(middle + half * _NODES[:, None])
-        return model.components(**values).sky * (plain @ transmission) + heated @ absorbed
+        gain, (cold, warm) = model.transfer(values | {"TEC": middle + half * _NODES, "T_e": np.array([[0.0], [1.0]])})
+        return model.components(**values).sky * (plain @ gain) + plain @ cold + heated @ (warm - cold)

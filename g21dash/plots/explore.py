@@ -10,22 +10,23 @@ import numpy as np
 from g21dash.checks import Array
 from g21dash.networks import dataset
 from g21dash.networks.metrics import rms
-from g21dash.parameters import from_unit
-from g21dash.physics import cosmology, foreground
-from g21dash.physics.forward import Components, ForwardModel
+from g21dash.parameters import from_cube
+from g21dash.physics import cosmology
+from g21dash.physics.breakdown import Breakdown
+from g21dash.physics.forward import ForwardModel
+from g21dash.physics.scene import Scene
 from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text
-from g21dash.scene import Scene
 
 _SPREAD_CURVES, _SPREAD_CHANNELS = 40, 160
 _FAINTEST_TROUGH_MK = 1  # a shallower dip cannot be seen
 
 
 @lru_cache(16)
-def training_spread(model: ForwardModel) -> tuple[Array, Components]:
+def training_spread(model: ForwardModel) -> tuple[Array, Breakdown]:
     """Frequencies and components of a few spectra from the training set."""
     coarse = replace(model, freq_mhz=np.geomspace(model.freq_mhz[0], model.freq_mhz[-1], _SPREAD_CHANNELS))
     unit = dataset.draw(coarse, _SPREAD_CURVES, np.random.default_rng(0))
-    return coarse.freq_mhz, coarse.components(**from_unit(coarse.parameters, unit))
+    return coarse.freq_mhz, coarse.components(**from_cube(coarse.parameters, unit))
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Panels:
         ]
         return [panel() for panel, wanted in shown if wanted]
 
-    def _behind(self, pick: Callable[[Components], Array], needs: str = "") -> list[Series]:
+    def _behind(self, pick: Callable[[Breakdown], Array], needs: str = "") -> list[Series]:
         series = []
         if self.spread:
             freq, parts = training_spread(self.scene.model)
@@ -87,9 +88,10 @@ class Panels:
 
     def thermal(self) -> Plot:
         history = self.scene.parts.history
+        assert history
         series = [
             Series("Ionised", "grey", 0 * history.ionised, extra=history.ionised, kind="band", alpha=0.25, right=True),
-            *self._pinned(lambda pinned: pinned.parts.history.spin),
+            *self._pinned(lambda pinned: pinned.parts.history.spin, "has_history"),  # type: ignore[union-attr]
             Series("Radio", "ink", history.radio, dash="dotted"),
             Series("Gas", "gas", history.gas),
             Series("Spin", "signal", history.spin, width=2.5),
@@ -145,7 +147,7 @@ class Panels:
     def leftover(self) -> Plot:
         scene = self.scene
         noise = scene.model.noise(scene.parts.antenna, scene.hours)
-        share = foreground.unabsorbed(scene.model.freq_mhz, scene.parts.foreground, scene.parts.signal)
+        share = scene.unabsorbed
         floor = 1e3 * noise.min() / 10  # keeps zero crossings from stretching the axis
 
         def size(kelvin: Array) -> Array:

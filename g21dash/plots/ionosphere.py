@@ -7,9 +7,10 @@ import numpy as np
 
 from g21dash.checks import Array
 from g21dash.paper.weather import PERCENTS, Trial
-from g21dash.parameters import PARAMETERS, Values
+from g21dash.parameters import Values
 from g21dash.physics import ionosphere
 from g21dash.physics.forward import ForwardModel
+from g21dash.physics.parts import declared
 from g21dash.physics.varying import Weather
 from g21dash.plots.palette import cycle
 from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text, vertical
@@ -49,7 +50,7 @@ def time_series(weather: Weather, name: str) -> Plot:
         Series("Every 15 minutes", _COLOURS[name], values, **style),
         Series("Mean", "ink", np.full_like(values, values.mean()), dash="dashed"),
     ]
-    return Plot("series", f"{name} in time", "Time (h)", PARAMETERS[name].label, series, weather.hours)
+    return Plot("series", f"{name} in time", "Time (h)", declared()[name].label, series, weather.hours)
 
 
 def histogram(weather: Weather, name: str, trials: Mapping[str, Trial]) -> Plot:
@@ -65,7 +66,7 @@ def histogram(weather: Weather, name: str, trials: Mapping[str, Trial]) -> Plot:
         if not trial.doubts and name not in trial.prior_only:
             series.append(vertical(label, cycle(i), trial.recovered[name].value, top))
     note = f"No trusted network measures {name}" if len(series) == 2 else ""
-    return Plot("histogram", f"Histogram of {name}", PARAMETERS[name].label, "Steps (count)", series, note=note)
+    return Plot("histogram", f"Histogram of {name}", declared()[name].label, "Steps (count)", series, note=note)
 
 
 def averaging(model: ForwardModel, weather: Weather, values: Values, hours: float) -> Plot:

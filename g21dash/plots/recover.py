@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.ndimage import gaussian_filter
 
-from g21dash.analysis.fit import EmpiricalFit
-from g21dash.analysis.recover import BAND_LEVELS, Recovery
+from g21dash.analysis.result import Recovery
 from g21dash.checks import Array
 from g21dash.networks.metrics import rms
 from g21dash.paper.appendix import Attempt
@@ -41,7 +40,7 @@ def _signal_plot(freq: Array, series: list[Series], trusted: bool) -> Plot:
 
 
 def _true_signal(recovery: Recovery) -> Array:
-    return recovery.likelihood.thinned().model.signal(**recovery.truth)
+    return np.asarray(recovery.true_signal_k)
 
 
 def rebuilt_signal(recovery: Recovery) -> Plot:
@@ -114,8 +113,8 @@ def corner(recovery: Recovery, parameters: Sequence[Parameter]) -> Plot:
             lines += [placed(curve, row, column) for curve in curves]
         x, y = np.vstack(lines).T
         series.append(Series(method, method, y, x, width=1.4))
-    if recovery.truth and all(recovery.truth[p.name] > 0 or not p.log for p in parameters):
-        true = (np.array([p.to_unit(recovery.truth[p.name]) for p in parameters]) - low) / span
+    if all(p.name in recovery.truth and (recovery.truth[p.name] > 0 or not p.log) for p in parameters):
+        true = (np.array([p.to_cube(recovery.truth[p.name]) for p in parameters]) - low) / span
         spots = [(true[column], 0 if row == column else true[row], row, column) for row, column in cells]
         inside = [placed(np.array([[a, b]]), *cell)[0] for a, b, *cell in spots if 0 <= min(a, b) <= max(a, b) <= 1]
         x, y = np.reshape(inside, (-1, 2)).T
@@ -149,22 +148,15 @@ def corner(recovery: Recovery, parameters: Sequence[Parameter]) -> Plot:
     )
 
 
-def empirical(result: EmpiricalFit) -> list[Plot]:
-    """An EDGES-style fit: the residual without and with the added terms, and the trough."""
-    shown = _shown(result.residual_k)
-    freq = result.spectrum.freq_mhz[shown]
-    series = [Series("Foreground alone", "sky", 1e3 * result.foreground_only_residual_k[shown])]
-    note = f"RMS {result.foreground_only_rms_mk:.2f} mK alone"
-    if result.signal != "none" or result.sinusoid:
-        series.append(Series("Whole model", "antenna", 1e3 * result.residual_k[shown], width=1.5))
-        note += f", {result.rms_mk:.2f} mK with the whole model"
-    plots = [Plot("empirical", "Residual", FREQUENCY, "Residual (mK)", series, freq, note)]
-    if result.signal != "none":
-        quantiles = np.quantile(result.signal_draws(200)[:, shown], BAND_LEVELS, axis=0)
-        quantiles[2] = result.signal_k[shown]
-        data = Series("Data less the rest", "grey", 1e3 * (result.signal_k + result.residual_k)[shown], width=1.2)
-        plots.insert(0, _signal_plot(freq, [data, *_bands("Best fit", "signal", quantiles)], result.trusted))
-    return plots
+def without_signal(recovery: Recovery) -> Plot:
+    """The residual of the foreground alone, and of the whole model."""
+    shown = _shown(recovery.residual_k)
+    series = [
+        Series("Foreground alone", "sky", 1e3 * recovery.foreground_only_residual_k[shown]),
+        Series("Whole model", "antenna", 1e3 * recovery.residual_k[shown], width=1.5),
+    ]
+    note = f"RMS {recovery.foreground_only_rms_mk:.2f} mK alone, {recovery.rms_mk:.2f} mK with the whole model"
+    return Plot("empirical", "Residual", FREQUENCY, "Residual (mK)", series, recovery.model.freq_mhz[shown], note)
 
 
 def appendix(recovery: Recovery, attempts: Mapping[str, Attempt]) -> list[Plot]:

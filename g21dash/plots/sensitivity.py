@@ -22,7 +22,7 @@ def _three_digits(value: SupportsFloat) -> str:
 
 
 def sweep(model: ForwardModel, values: Values, parameter: Parameter, quantity: str) -> Plot:
-    low, high = parameter.to_scale(parameter.tour)
+    low, high = parameter.to_scale(parameter.sweep)
     steps = parameter.from_scale(np.linspace(low, high, len(RAMP)))
     scale, label = (1e3, "Brightness (mK)") if quantity == "signal" else (1, "Excess (K)")
     family = scale * getattr(model.components(**{**values, parameter.name: steps}), quantity)

@@ -11,6 +11,7 @@ import numpy as np
 
 from g21dash import checks, paths
 from g21dash.checks import Array
+from g21dash.display import Displayed, Summary
 from g21dash.spectrum import export
 from g21dash.spectrum.arrays import read_npz
 from g21dash.spectrum.limits import MAX_BYTES, MAX_CHANNELS, at_most
@@ -32,7 +33,7 @@ def _vector(name: str, value: Any) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Spectrum:
+class Spectrum(Displayed):
     """Temperatures at distinct frequencies. The arrays are checked, copied, sorted by frequency and read-only.
 
     Parameters
@@ -107,13 +108,13 @@ class Spectrum:
     def is_whole_of(self, path: Path) -> bool:
         """Whether a file holds what `write` would put there and nothing else, such as a remark or another column.
 
-        The release that wrote the file does not matter.
+        Its format version, release and settings are not compared.
         """
 
         def content(data: bytes) -> bytes | dict[str, bytes]:
             if path.suffix.lower() == ".csv":
-                return export.without_release(data)
-            return {name: array.tobytes() for name, array in read_npz(data).items() if name != export.RELEASE_KEY}
+                return data.split(b"\n", export.HEAD_LINES)[-1]
+            return {name: array.tobytes() for name, array in read_npz(data).items() if name not in export.HEAD_KEYS}
 
         return content(path.read_bytes()) == content(self.to_bytes(path.suffix))
 
@@ -123,6 +124,14 @@ class Spectrum:
             paths.write_atomically(Path(path), self.to_bytes(Path(path).suffix))
         except OSError as error:
             raise ValueError(f"Cannot write {path}: {error.strerror}") from None
+
+    def summary(self) -> Summary:
+        arrays = {"Frequency (MHz)": self.freq_mhz, "Temperature (K)": self.temperature_k, "Error (K)": self.sigma_k}
+        rows = [
+            [name, *(f"{q:.6g}" for q in np.quantile(a, [0, 0.5, 1]))] for name, a in arrays.items() if a is not None
+        ]
+        title = " ".join([f"Spectrum of {self.freq_mhz.size:,} channels.", *self.notes])
+        return Summary(title, ["", "Lowest", "Median", "Highest"], rows)
 
     def band(self, low_mhz: float | None = None, high_mhz: float | None = None) -> "Spectrum":
         """The channels from `low_mhz` to `high_mhz`, both included. None leaves that end open."""

@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from g21dash import upgrade
 from g21dash.checks import Array
 from g21dash.release import RELEASE
 from g21dash.spectrum.limits import MAX_SETTINGS, at_most
 from g21dash.spectrum.lines import Line, split
 
-VERSION = 1
+VERSION = 2
 _VERSION_KEY = "g21dash_format"
 RELEASE_KEY = "g21dash_release"
-_RELEASE_FIELD = re.compile(rf", {RELEASE_KEY}: [\w.+!-]+(?=\n)".encode())
+HEAD_LINES, HEAD_KEYS = 2, (_VERSION_KEY, RELEASE_KEY, "settings")  # what a CSV or .npz file has beside its table
 _VERSION_LINE = re.compile(rf'"?{_VERSION_KEY}:\s*([^\s,;"]*)', re.IGNORECASE)
 _SETTINGS_LINE = re.compile(r'"?settings:', re.IGNORECASE)
 _JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
@@ -69,11 +70,6 @@ def to_npz(columns: dict[str, Array], settings: dict[str, Any]) -> bytes:
     return stream.getvalue()
 
 
-def without_release(csv: bytes) -> bytes:
-    """A CSV export less the number of the release that wrote it."""
-    return _RELEASE_FIELD.sub(b"", csv, count=1)
-
-
 def from_comments(comments: list[Line]) -> Stored:
     """The settings in a text file's comments, if it is an export."""
     version = next((found[1] for line in comments if (found := _VERSION_LINE.match(line.text))), None)
@@ -99,11 +95,12 @@ def from_arrays(arrays: dict[str, NDArray[Any]]) -> Stored:
 
 
 def _stored(version: str, readings: Iterable[str]) -> Stored:
-    if version != str(VERSION):
+    if version not in ("1", str(VERSION)):
         if re.fullmatch(r"[1-9][0-9]{0,8}", version):
             raise ValueError(f"The file has format version {version}, newer than version {VERSION}: update g21dash")
         raise ValueError(f"The file is damaged: its format version is {version[:20]!r}")
     for text in readings:
         with suppress(ValueError, RecursionError):
-            return json.loads(to_json(json.loads(text))), []
+            settings = json.loads(to_json(json.loads(text)))
+            return upgrade.export(settings) if version == "1" else settings, []
     return {}, ["The settings stored in the file are missing or damaged, and were left out."]

@@ -4,10 +4,8 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from g21dash.analysis.fit import EmpiricalFit
-from g21dash.analysis.recover import Recovery
+from g21dash.analysis.result import Recovery
 from g21dash.paper import appendix
-from g21dash.parameters import from_unit
 from g21dash.plots import recover as plots
 from g21dash.plots.spec import Plot
 from g21dash.spreadsheet import csv_bytes
@@ -50,7 +48,7 @@ def out_of_date(shown: Shown) -> Shown:
     return Shown(PENDING, [outdated_plot(plot) for plot in shown.plots], table, corners)
 
 
-def _verdict(result: Recovery | EmpiricalFit) -> Markup:
+def _verdict(result: Recovery) -> Markup:
     tone, heading = ("good", "Trusted.") if result.trusted else ("bad", "Not trusted.")
     return markup.message(tone, heading, result.reason)
 
@@ -60,9 +58,7 @@ def _guarded(trusted: bool, header: list[str], rows: list[list[str]], *after: Ma
     return table if trusted else markup.folded("Best-fit numbers, which are not a measurement", table)
 
 
-def _files(
-    result: Recovery | EmpiricalFit, methods: Mapping[str, Mapping[str, tuple]]
-) -> dict[str, Callable[[], bytes]]:
+def _files(result: Recovery, methods: Mapping[str, Mapping[str, tuple]]) -> dict[str, Callable[[], bytes]]:
     rows = [(m, name, *values, result.trusted) for m, found in methods.items() for name, values in found.items()]
     return {
         "result.json": lambda: json.dumps(result.to_dict(), indent=1).encode(),
@@ -82,7 +78,7 @@ def of_recovery(recovery: Recovery) -> Shown:
     header = ["", "Truth", *methods] if truth else ["", *methods]
     rows = []
     for p in model.parameters:
-        known = [recovery.parameters[p.name].rounded(truth[p.name])] if truth else []
+        known = [recovery.parameters[p.name].rounded(truth[p.name]) if p.name in truth else "–"] if truth else []
         found = (str(a.parameters[p.name]) if a.usable else f"[{a.parameters[p.name]}]" for a in answers.values())
         rows.append([p.label, *(cell.replace("-", "−") for cell in (*known, *found))])
     notes = [
@@ -91,29 +87,18 @@ def of_recovery(recovery: Recovery) -> Shown:
     ]
     noise = markup.paragraph(f"Intervals hold 68%. {recovery.method} is the method to quote.", css="soft")
 
-    def draws() -> bytes:
-        values = from_unit(model.parameters, answers[recovery.method].draws)
-        drawn = zip(*(column.tolist() for column in values.values()), strict=True)
-        return csv_bytes([[*values, "trusted"], *((*row, recovery.trusted) for row in drawn)])
-
-    count = len(model.signal_parameters)
-    groups = {"signal": model.parameters[:count], "rest": model.parameters[count:]}
+    rest = [p for p in model.parameters if p not in model.signal_parameters]
+    groups = {"signal": model.signal_parameters, "rest": rest} if len(answers[recovery.method].draws) > 1 else {}
+    last = plots.without_signal(recovery) if recovery.quotes_best else plots.residual(recovery)
+    draws = {"draws.csv": lambda: recovery.draw_files("draws.csv")["draws.csv"]}
     return Shown(
         _verdict(recovery),
-        [plots.rebuilt_signal(recovery), plots.signal_error(recovery), plots.residual(recovery)],
+        [plots.rebuilt_signal(recovery), plots.signal_error(recovery), last],
         _guarded(recovery.trusted, header, rows, noise, markup.bullets(notes)),
         {name: plots.corner(recovery, group) for name, group in groups.items() if group},
-        _files(recovery, {method: a.parameters for method, a in answers.items()}) | {"draws.csv": draws},
+        _files(recovery, {method: a.parameters for method, a in answers.items()}) | draws,
         recovery,
     )
-
-
-def of_fit(result: EmpiricalFit) -> Shown:
-    """An EDGES-style fit."""
-    rows = [[name, str(found).replace("-", "−"), result.units[name]] for name, found in result.parameters.items()]
-    figures = f"{result.channels:,} channels, fitted in {_seconds(result.seconds)}. Intervals are formal, and hold 68%."
-    table = _guarded(result.trusted, ["", "Value", "Unit"], rows, markup.paragraph(figures, css="soft"))
-    return Shown(_verdict(result), plots.empirical(result), table, files=_files(result, {"fit": result.parameters}))
 
 
 def of_appendix(case: str, seed: int) -> Shown:

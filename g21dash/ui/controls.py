@@ -61,7 +61,7 @@ def slider(parameter: Parameter) -> Field:
         log=p.log,
         range=list(p.slider),
         prior=list(prior),
-        play_range=list(p.tour),
+        play_range=list(p.sweep),
         called=p.title if p is HOURS else f"{p.title} {p.name}",
         help=p.help + trained,
     )

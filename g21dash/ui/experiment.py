@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-from g21dash.analysis.recover import model_for
 from g21dash.networks.config import TrainingConfig
 from g21dash.parameters import HOURS, Parameter, parse_priors
 from g21dash.physics.forward import ForwardModel
@@ -13,18 +12,27 @@ from g21dash.ui.state import State
 
 
 def priors_of(state: State) -> dict[str, Any]:
-    """A model's `priors`, from the Other priors box and the sliders. `NAME=fixed` gives None."""
-    return parse_priors(state.priors)
+    """A model's `priors`, from the Other priors box and the sliders. `NAME=fixed` takes the slider's value."""
+    return {
+        name: state.all_values.get(name) if prior is None else prior
+        for name, prior in parse_priors(state.priors).items()
+    }
 
 
 def model_to_train(state: State) -> ForwardModel:
     """The page's case and band, with its priors."""
-    return replace(state.model, priors=priors_of(state))
+    return state.model.with_priors(priors_of(state))
 
 
 def model_to_fit(state: State, spectrum: Spectrum, case: str) -> ForwardModel:
     """A case on a spectrum's channels, with the page's priors and refraction."""
-    return model_for(spectrum, case, priors=priors_of(state), conserve_brightness=state.conserve)
+    return ForwardModel.case(
+        case,
+        freq_mhz=spectrum.freq_mhz,
+        sigma_k=spectrum.sigma_k,
+        priors=priors_of(state),
+        conserve_brightness=state.conserve,
+    )
 
 
 def with_errors(model: ForwardModel, spectrum: Spectrum) -> ForwardModel:
@@ -61,7 +69,7 @@ def held_fixed(model: ForwardModel, state: State) -> str:
 
 
 def _prior(p: Parameter, form: str) -> str:
-    return f"{p.name}={p.prior[0]:{form}}:{p.prior[1]:{form}}" if p.prior else f"{p.name}=fixed"
+    return f"{p.name}={p.prior[0]:{form}}:{p.prior[1]:{form}}" if p.prior else f"{p.name}={p.fiducial:{form}}"
 
 
 def _prior_or_value(p: Parameter) -> str:

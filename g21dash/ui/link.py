@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import parse_qs, urlencode
 
 from g21dash.jobs.store import Run
-from g21dash.scene import Scene
+from g21dash.physics.scene import Scene
 from g21dash.ui import zoom
 from g21dash.ui.parsing import parse
 from g21dash.ui.settings.model import model_of

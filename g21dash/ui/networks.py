@@ -10,7 +10,7 @@ from pathlib import Path
 from g21dash.jobs.store import ID
 from g21dash.networks.files import KERAS
 from g21dash.networks.network import WIDE_TEC, Network
-from g21dash.physics.forward import CASES
+from g21dash.physics.cases import CASES
 from g21dash.ui.run_list import describe
 from g21dash.ui.state import UPLOADED
 from g21dash.ui.visit import Visit
@@ -22,7 +22,7 @@ def choices(visit: Visit) -> dict[str, str]:
     """{key: label} of every network that is ready or on its way."""
     runs = visit.runs
     found = {"": f"Pretrained, for case {visit.state.case}"}
-    found |= {case: f"Pretrained {case}: {text}" for case, text in CASES.items()}
+    found |= {case: f"Pretrained {case}: {preset.title}" for case, preset in CASES.items()}
     found[WIDE_TEC] = "Pretrained 1d: varying TEC of 4 to 12"
     for run_id in runs.ids("train"):
         if runs.statuses[run_id].active or runs.statuses[run_id].state == "finished":

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from g21dash.analysis import fit as empirical_fit
-from g21dash.analysis.recover import recorded_hours, recover
+from g21dash.analysis.fit import fit
+from g21dash.analysis.recover import recover
 from g21dash.jobs import chains
 from g21dash.jobs.store import Run
 from g21dash.networks.network import Network
 from g21dash.paper import appendix
 from g21dash.physics.forward import ForwardModel
+from g21dash.records import recorded_hours, spectrum_of
 from g21dash.spectrum import Spectrum
 from g21dash.ui import answers, experiment, link, markup
 from g21dash.ui.answers import Shown
@@ -44,14 +45,14 @@ def plan(state: State, upload: Spectrum | None, network: Network | None, stored:
     if state.source in appendix.TABLES:
         return Plan(partial(answers.of_appendix, state.source, state.seed), [f"{_SIDEBAR} do not apply to it."])
     simulated = state.source == "sliders"
-    given = link.scene_of(state).spectrum() if simulated else upload
+    given = spectrum_of(link.scene_of(state)) if simulated else upload
     if not given:
         return Plan(partial(Shown, markup.join()))
     spectrum = given if simulated and state.method != "edges" else given.band(state.fit_from, state.fit_to)
     if state.method == "edges":
         options = state.pick("foreground", "signal", "sinusoid")
         ignored = [] if simulated else [f"{_SIDEBAR} do not apply to an EDGES-style fit."]
-        return Plan(lambda: answers.of_fit(empirical_fit.fit(spectrum, **options)), ignored)
+        return Plan(lambda: answers.of_recovery(fit(spectrum, **options)), ignored)
 
     # For the sliders, Case chooses the sky, which a network of another case may be tried on.
     model = experiment.model_to_fit(state, spectrum, state.case)

@@ -10,7 +10,7 @@ from typing import Any
 import panel as pn
 import param
 
-from g21dash.analysis.recover import Recovery
+from g21dash.analysis.result import Recovery
 from g21dash.jobs import chains, queue
 from g21dash.jobs.store import Origin, Run
 from g21dash.networks.config import TrainingConfig

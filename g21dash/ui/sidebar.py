@@ -1,10 +1,14 @@
 """The sliders of the forward model."""
 
-from g21dash.parameters import FOREGROUND, HOURS, IONOSPHERE, PHYSICAL, TANH
-from g21dash.physics.forward import CASES, paper_band
+from g21dash.parameters import HOURS
+from g21dash.physics.cases import CASES
+from g21dash.physics.parts import FOREGROUNDS, IONOSPHERES, SIGNALS
 from g21dash.ui.controls import Controls, Field, button, heading, setting, slider
+from g21dash.ui.settings.model import paper_band
 from g21dash.ui.state import MODEL, SLIDERS, State
 
+TANH, PHYSICAL = SIGNALS["tanh"].parameters, SIGNALS["physical"].parameters
+FOREGROUND, IONOSPHERE = FOREGROUNDS["logpoly4"].parameters, IONOSPHERES["full"].parameters
 _GROUPS = {"21-cm signal": TANH + PHYSICAL, "Foreground": FOREGROUND, "Ionosphere": IONOSPHERE}
 _HINT = "Drag a slider or type a value. The coloured stretch of each track is the networks' training range."
 
@@ -16,8 +20,8 @@ def band_fields(case: str) -> list[Field]:
 
 def _signal_choice(current: str) -> Field:
     """The case, where only its signal matters: the cases with the same effects, named by their signal."""
-    effects = CASES[current].partition(",")[2]
-    signals = {case: text.removesuffix(f",{effects}") for case, text in CASES.items() if text.endswith(f",{effects}")}
+    effects = CASES[current].foreground, CASES[current].ionosphere
+    signals = {name: case.signal for name, case in CASES.items() if (case.foreground, case.ionosphere) == effects}
     return setting("case", signals, label="Signal", help="The model of the 21-cm signal.")
 
 

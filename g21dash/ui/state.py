@@ -5,7 +5,6 @@ from typing import Any
 
 import param
 
-from g21dash.parameters import parse_priors
 from g21dash.physics.forward import ForwardModel
 from g21dash.ui.settings.explore import MAX_PINS, ExploreSettings
 from g21dash.ui.settings.ionosphere import IonosphereSettings
@@ -51,11 +50,6 @@ class State(
     def all_values(self) -> dict[str, float]:
         """The sliders of every model, shown or not."""
         return self.pick(*INFERRED)
-
-    @property
-    def own_priors(self) -> dict[str, Any]:
-        """The `priors` field, as options for a `ForwardModel`."""
-        return {"priors": parse_priors(self.priors), "conserve_brightness": self.conserve}
 
     def assign(self, **values: Any) -> None:
         """Set parsed values in one update, unless together they make an impossible band."""

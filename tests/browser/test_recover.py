@@ -5,7 +5,8 @@ import pytest
 from playwright.sync_api import expect
 
 from g21dash import ForwardModel
-from g21dash.scene import Scene
+from g21dash.physics.scene import Scene
+from g21dash.records import spectrum_of
 from g21dash.spectrum import MAX_BYTES
 
 
@@ -54,7 +55,7 @@ def test_a_students_own_file(visit, server):
 
 
 def export(case, seed=0, **options):
-    return Scene(ForwardModel.case(case, **options), {}, 1000, seed).spectrum().to_bytes(".csv")
+    return spectrum_of(Scene(ForwardModel.case(case, **options), {}, 1000, seed)).to_bytes(".csv")
 
 
 def test_every_chain_stays_in_reach_and_a_reload_shows_no_older_file(visit, server):

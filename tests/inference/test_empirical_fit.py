@@ -1,11 +1,12 @@
 import json
+import re
 
 import numpy as np
 import pytest
 
-from g21dash.analysis.fit import fit
-from g21dash.physics.empirical import FOREGROUNDS, flattened_gaussian, sinusoid
+from g21dash import ForwardModel, fit
 from g21dash.spectrum import Spectrum
+from tests.physics.test_empirical import flattened_gaussian, sinusoid
 
 FREQ = np.linspace(50, 120, 200)
 TROUGH = {"A": 0.4, "nu0": 90.0, "w": 12.0, "tau": 4.0}
@@ -70,13 +71,13 @@ def test_edges_needs_no_trough_given_a_sinusoid(edges):
     ("options", "reason"),
     [
         ({"signal": "none"}, "more than noise"),
-        ({"foreground": "poly8"}, "too simple"),
-        ({"foreground": "poly9"}, "depth is not significant"),
-        ({"foreground": "linlog7", "sinusoid": True}, "ambiguous"),
+        ({"foreground": "poly8"}, "a ripple"),
+        ({"foreground": "poly9"}, "and no signal"),
+        ({"foreground": "linlog7", "sinusoid": True}, "ambiguous|no signal"),
     ],
 )
 def test_edges_fits_that_must_be_doubted(edges, options, reason):
-    assert reason in fit(edges, **options).reason
+    assert re.search(reason, fit(edges, **options).reason, re.IGNORECASE)
 
 
 @pytest.mark.parametrize("known", [True, False])
@@ -101,7 +102,7 @@ def test_largest_spectrum():
 def test_trough_sinusoid_and_foreground_together():
     ripple = {"amplitude": 0.1, "period": 7.0, "phase": 1.0}
     result = fit(sky(extra=sinusoid(FREQ, **ripple)), "linlog3", sinusoid=True)
-    truth = {**TROUGH, **ripple, "a0": 1700, "a1": -90, "a2": 0}
+    truth = {**TROUGH, "c0": 1700, "c1": -90, "c2": 0, **ripple}
     assert list(result.parameters) == list(result.units) == list(truth)
     assert_recovered(result, truth)
 
@@ -127,8 +128,8 @@ def test_intervals_cover_the_truth_and_few_good_fits_are_doubted():
     [
         ({"extra": sinusoid(FREQ, 0.03, 10, 0)}, "more than noise"),
         ({"extra": 0.12 * (np.arange(200) == 40)}, "spike"),
-        ({"A": 0}, "not significant"),
-        ({"A": 0, "noise": 0.1 * (FREQ / 50) ** -4}, "not significant"),
+        ({"A": 0}, "No signal is detected"),
+        ({"A": 0, "noise": 0.1 * (FREQ / 50) ** -4}, "No signal is detected"),
         ({"A": -0.4}, "more than noise"),
         ({"tau": 1e5}, "tau = 100 is at the edge"),
     ],
@@ -154,17 +155,36 @@ def test_noise_free_spectrum_is_recovered_exactly():
     assert [result.parameters[name].value for name in TROUGH] == pytest.approx(list(TROUGH.values()), rel=1e-5)
 
 
-def test_draws_are_seeded_and_spread_like_the_errors():
+def test_the_signals_bands_spread_like_the_errors():
     result = fit(sky(), band=(60, 110))
-    draws = result.signal_draws(500, seed=1)
-    assert draws.shape == (500, result.channels)
-    np.testing.assert_array_equal(draws, result.signal_draws(500, seed=1))
-    np.testing.assert_allclose(draws.mean(axis=0), result.signal_k, atol=0.002)
-    assert draws.min(axis=1).std() == pytest.approx(error(result.parameters["A"]), rel=0.15)
-    assert not fit(sky(), signal="none").signal_draws(3, seed=0).any()
+    _, low, middle, high, _ = result.answers["Least squares"].signal_k
+    np.testing.assert_allclose(middle, result.signal_k)
+    assert (high - low)[middle.argmin()] / 2 == pytest.approx(error(result.parameters["A"]), rel=0.15)
+    assert not fit(sky(), signal="none").answers["Least squares"].signal_k.any()
 
 
-@pytest.mark.parametrize("foreground", [FOREGROUNDS[0], "linlog9", "poly9"])
+@pytest.mark.parametrize(
+    ("signal", "foreground", "truth"),
+    [
+        ("gaussian", "logpoly5", {"A": 0.3, "nu0": 100, "w": 15, "a2": 0.3, "a4": 0.1}),
+        ("tanh", "linlog3", {"T_z0": 11, "c0": 1500}),
+        ("turning-points", "poly3", {"nu_C": 75, "T_C": -0.2}),
+    ],
+)
+def test_any_signal_fits_over_any_foreground(signal, foreground, truth):
+    model = ForwardModel.build(signal=signal, foreground=foreground, cmb=False, band=(45, 190), channels=200)
+    clean = model.spectrum(**truth)
+    spectrum = Spectrum(model.freq_mhz, model.add_noise(clean, 1000, 0), model.noise(clean))
+    assert_recovered(fit(spectrum, foreground, signal), truth)
+
+
+def test_a_number_fixes_a_parameter_of_the_trough():
+    result = fit(sky(), priors={"tau": 4, "nu0": (85, 95)})
+    assert "tau" not in result.parameters
+    assert_recovered(result, {"A": 0.4, "nu0": 90, "w": 12})
+
+
+@pytest.mark.parametrize("foreground", ["edges5", "linlog9", "poly9"])
 @pytest.mark.parametrize(
     "spectrum",
     [Spectrum(FREQ, np.zeros(200)), Spectrum(FREQ, np.full(200, 300.0)), sky(np.linspace(78, 78.01, 50))],
@@ -175,14 +195,14 @@ def test_degenerate_spectra_give_finite_untrusted_json(spectrum, foreground):
     summary = json.loads(json.dumps(result.to_dict(), allow_nan=False))
     assert summary["trusted"] is False
     assert all(entry["low"] <= entry["value"] <= entry["high"] for entry in summary["parameters"].values())
-    assert np.isfinite(result.signal_draws(5, seed=0)).all()
+    assert np.isfinite(result.answers["Least squares"].signal_k).all()
 
 
 @pytest.mark.parametrize(
     ("options", "message"),
     [
         ({"foreground": "cubic"}, "cubic"),
-        ({"signal": "tanh"}, "tanh"),
+        ({"signal": "square"}, "square"),
         ({"band": (60, 63)}, "too few"),
         ({"band": 60}, "band = 60"),
         ({"sinusoid": "no"}, "sinusoid"),

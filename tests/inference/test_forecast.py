@@ -6,8 +6,7 @@ import pytest
 from g21dash import ForwardModel, forecast
 from g21dash.inference import fisher, least_squares, sobol
 from g21dash.inference.likelihood import Likelihood
-from g21dash.parameters import from_unit, to_unit
-from g21dash.physics import foreground
+from g21dash.parameters import from_cube, to_cube
 
 MODEL = ForwardModel.case("1d")
 
@@ -16,7 +15,11 @@ def test_linear_case_matches_the_normal_equations():
     """In log T the foreground is a linear model with white noise."""
     model = ForwardModel.case("1b")
     result = forecast(model, 0.01, fixed=[p.name for p in model.signal_parameters], X_z0=200, X_dz=0.1)
-    design = foreground.basis(model.freq_mhz) * np.log(10) * np.sqrt(1e6 * np.diff(model.freq_mhz)[0] * 36)
+    design = (
+        np.vander(np.log10(model.freq_mhz / 80), 4, increasing=True)
+        * np.log(10)
+        * np.sqrt(1e6 * np.diff(model.freq_mhz)[0] * 36)
+    )
     prior = np.diag([12 / np.ptp(p.prior) ** 2 for p in result.parameters])
     expected = np.sqrt(np.diag(np.linalg.inv(design.T @ design + prior)))
     np.testing.assert_allclose(list(result.sigma.values()), expected, rtol=1e-6)
@@ -33,10 +36,10 @@ def test_step_size_does_not_matter(case, step):
 
 def test_forecast_matches_the_scatter_of_fits():
     model, hours = ForwardModel.case("1b", channels=256), 1e6
-    start, clean = to_unit(model.parameters, model.fiducial), model.spectrum()
+    start, clean = to_cube(model.parameters, model.fiducial), model.spectrum()
     noisy = model.observe(hours, 0, T_z0=np.full(300, 9.77))
     fits = [least_squares.refine(Likelihood(model, data, model.noise(clean, hours)), start) for data in noisy]
-    scatter = {name: np.std(values) for name, values in from_unit(model.parameters, np.array(fits)).items()}
+    scatter = {name: np.std(values) for name, values in from_cube(model.parameters, np.array(fits)).items()}
     assert scatter == pytest.approx(forecast(model, hours).sigma, rel=0.15)
 
 
@@ -68,4 +71,4 @@ def test_sobol_ranks_one_free_parameter_alone_and_reionisation_last_in_time():
     assert max(indices, key=lambda name: indices[name][-1]) == "X_z0"
     assert not indices["a0"].any()
     others = dict.fromkeys(p.name for p in coarse.parameters if p.name not in ("a0", "T_e"))
-    np.testing.assert_allclose(sobol.total_indices(replace(coarse, priors=others), "excess")["a0"], 1, atol=0.02)
+    np.testing.assert_allclose(sobol.total_indices(coarse.with_priors(others), "excess")["a0"], 1, atol=0.02)

@@ -14,7 +14,7 @@ from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, paths
 from g21dash.inference.fisher import forecast_limit
 from g21dash.networks import dataset
 from g21dash.networks.network import PRETRAINED
-from g21dash.parameters import from_unit
+from g21dash.parameters import from_cube
 
 PHYSICAL_FLOORS = {"fx_fxh": 0.87, "f_star": 0.64, "f_esc": 0.53, "N_alpha": 0.97}
 CEILINGS = {"fx_fxh": 0.89, "f_star": 0.69, "f_esc": 0.62, "N_alpha": 0.98}
@@ -22,7 +22,7 @@ CEILINGS = {"fx_fxh": 0.89, "f_star": 0.69, "f_esc": 0.62, "N_alpha": 0.98}
 
 def fresh(network, count):
     rng = np.random.default_rng(2718)
-    truth = from_unit(network.model.parameters, dataset.draw(network.model, count, rng))
+    truth = from_cube(network.model.parameters, dataset.draw(network.model, count, rng))
     return truth, network.model.observe(network.config.hours, rng, **truth)
 
 
@@ -40,7 +40,7 @@ def test_pretrained_networks_are_accurate_and_honest(name):
         assert network.signal_mean(r2) == pytest.approx(network.signal_mean(forecast_limit(model, 1000)), abs=0.02)
     elif name == "2a":
         assert r2 == pytest.approx(CEILINGS, abs=0.02)
-    elif model.is_tanh:
+    elif model.parts.signal.name == "tanh":
         assert network.signal_mean(r2) > {"1a": 0.98, "1d": 0.85, "1d-wide": 0.82}[name]
     else:
         assert all(r2[parameter] > floor for parameter, floor in PHYSICAL_FLOORS.items())
@@ -127,7 +127,7 @@ def zipped(files):
         ("arrays.npz", lambda data: bytes(70_000_000), "too large"),
         ("network.json", lambda data: data[:100], "damaged or foreign"),
         ("network.json", lambda data: b'{"format": "other"}', "another program"),
-        ("network.json", lambda data: json.dumps(json.loads(data) | {"version": 2}), "upgrade"),
+        ("network.json", lambda data: json.dumps(json.loads(data) | {"version": 3}), "upgrade"),
         ("network.json", lambda data: json.dumps(json.loads(data) | {"history": []}), "do not belong together"),
     ],
 )

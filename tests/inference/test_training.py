@@ -94,7 +94,7 @@ def test_a_network_that_memorised_is_not_quoted():
     trained, validated = network.history[-1]
     assert trained < network.history[0, 0] < validated
     sky = Spectrum(SMALL.freq_mhz, SMALL.observe(seed=0))
-    assert recover(sky, network).method == "Least squares"
+    assert recover(sky, network).method == "MCMC"
     with pytest.warns(ExtrapolationWarning, match="too narrow"):
         network.interval(sky)
 

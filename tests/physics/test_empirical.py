@@ -3,7 +3,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from g21dash.physics.empirical import FOREGROUNDS, flattened_gaussian, foreground_basis, sinusoid
+from g21dash import ForwardModel
+from g21dash.physics.instrument import SINUSOID
+from g21dash.physics.parts import FOREGROUNDS
+from g21dash.physics.signals.troughs import FLATTENED_GAUSSIAN
+
+
+def flattened_gaussian(freq, A, nu0, w, tau):
+    return FLATTENED_GAUSSIAN.temperature(np.asarray(freq, float), {"A": A, "nu0": nu0, "w": w, "tau": tau})
+
+
+def sinusoid(freq, amplitude, period, phase):
+    values = {"amplitude": amplitude, "period": period, "phase": phase}
+    return SINUSOID.stages(np.asarray(freq, float), values)[0].offset
 
 
 def test_trough_spot_values():
@@ -37,11 +49,13 @@ def test_small_tau_gives_a_gaussian():
     ],
 )
 def test_basis_at_twice_the_pivot(name, terms):
-    np.testing.assert_allclose(foreground_basis([150], name), 2**-2.5 * np.array([terms]))
+    np.testing.assert_allclose(FOREGROUNDS[name].basis(np.array([150.0])), 2**-2.5 * np.array([terms]))
 
 
 def test_every_name_ends_in_its_number_of_terms():
-    assert [foreground_basis([60, 70], name).shape[1] for name in FOREGROUNDS] == [5, *range(3, 10), *range(3, 10)]
+    assert [len(part.parameters) for part in FOREGROUNDS.values()] == [
+        int(n[-1]) if n != "none" else 0 for n in FOREGROUNDS
+    ]
 
 
 def test_sinusoid_has_its_phase_at_the_pivot():
@@ -50,8 +64,8 @@ def test_sinusoid_has_its_phase_at_the_pivot():
 
 def test_bad_input_is_named():
     with pytest.raises(ValueError, match="w = 0"):
-        flattened_gaussian([78], 0.5, 78, 0, 7)
-    with pytest.raises(ValueError, match="freq_mhz = -1"):
-        foreground_basis([-1], "poly3")
+        ForwardModel.build(signal="flattened-gaussian").spectrum(w=0)
+    with pytest.raises(ValueError, match="frequency = -1"):
+        ForwardModel.build(signal="none", foreground="poly3", freq_mhz=[-1, 70])
     with pytest.raises(ValueError, match=r"poly10.*edges5"):
-        foreground_basis([78], "poly10")
+        ForwardModel.build(foreground="poly10")

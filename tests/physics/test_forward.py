@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from g21dash import ForwardModel
-from g21dash.parameters import HOURS, PARAMETERS, parse_priors
-from g21dash.physics.forward import CASES
+from g21dash.parameters import HOURS, parse_priors
+from g21dash.physics.cases import CASES
+from g21dash.physics.parts import declared
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -52,7 +53,7 @@ def test_a_gap_in_the_channels_leaves_the_noise_alone():
     whole = ForwardModel.case("1d")
     keep = np.ones(1024, bool)
     keep[[1, 3, *range(300, 400)]] = False
-    masked = ForwardModel("1d", whole.freq_mhz[keep])
+    masked = whole.on(whole.freq_mhz[keep])
     np.testing.assert_allclose(masked.noise(masked.spectrum()), whole.noise(whole.spectrum())[keep])
 
 
@@ -69,7 +70,7 @@ def test_a_gap_in_the_channels_leaves_the_noise_alone():
         (lambda: ForwardModel.case("1d").spectrum(f_star=0.1), "'f_star'.*J_ref"),
         (lambda: ForwardModel.case("1d").spectrum(T_z0=[9, 10], a0=[3, 3, 3]), "do not match"),
         (lambda: ForwardModel.case("1d").observe(hours=0), "hours = 0"),
-        (lambda: parse_priors("TEC=4"), "'TEC=4'.*LOW:HIGH"),
+        (lambda: parse_priors("TEC=4:"), "'TEC=4:'.*LOW:HIGH"),
     ],
 )
 def test_bad_values_are_named_with_what_is_allowed(call, message):
@@ -78,18 +79,22 @@ def test_bad_values_are_named_with_what_is_allowed(call, message):
 
 
 def test_priors_as_people_type_them():
-    model = ForwardModel.case("1d", priors=parse_priors(" TEC = 4 : 12; a1=−2.7:-2.2  a3=Fixed,"))
+    model = ForwardModel.case("1d", priors=parse_priors(" TEC = 4 : 12; a1=−2.7:-2.2  a3=Fixed, a2=-0.1 D_share=Night"))
     priors = {p.name: p.prior for p in model.inputs}
     assert (priors["TEC"], priors["a1"], priors["a3"]) == ((4, 12), (-2.7, -2.2), None)
+    assert (priors["a2"], model.fiducial["a2"], model.fiducial["D_share"]) == (None, -0.1, 6e-5)
 
 
 def test_a_model_survives_json():
-    model = ForwardModel("2d", np.geomspace(50, 100, 20), {"f_R": (0, 9)}, True, np.full(20, 0.1))
+    model = ForwardModel.case("2d", priors={"f_R": (0, 9)}, conserve_brightness=True)
+    model = model.on(np.geomspace(50, 100, 20), np.full(20, 0.1))
     again = ForwardModel.from_dict(json.loads(json.dumps(model.to_dict())))
     assert again.to_dict() == model.to_dict()
     np.testing.assert_array_equal(again.observe(seed=0), model.observe(seed=0))
 
 
-@pytest.mark.parametrize("parameter", [p for p in PARAMETERS.values() if p.prior], ids=lambda p: p.name)
-def test_sliders_reach_past_the_priors(parameter):
-    assert parameter.slider[0] < parameter.prior[0] < parameter.fiducial < parameter.prior[1] < parameter.slider[1]
+@pytest.mark.parametrize("parameter", declared().values(), ids=lambda p: p.name)
+def test_limits_hold_sliders_and_sliders_hold_priors(parameter):
+    low, high = parameter.prior or (parameter.fiducial,) * 2
+    nested = [parameter.limits[0], parameter.slider[0], low, parameter.fiducial, high, parameter.slider[1]]
+    assert [*nested, parameter.limits[1]] == sorted([*nested, parameter.limits[1]])

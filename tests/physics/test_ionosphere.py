@@ -3,7 +3,7 @@ import pytest
 from scipy.integrate import quad
 
 from g21dash import ForwardModel
-from g21dash.physics import foreground, ionosphere
+from g21dash.physics import ionosphere
 from g21dash.physics.varying import Weather
 from tests.conftest import ROOT
 
@@ -22,7 +22,7 @@ NO_SIGNAL = {"X_z0": 200, "X_dz": 0.1}
 )
 def test_check_values(mhz, sky, arcmin, view, gain, depth, absorbed, antenna):
     model = ForwardModel.case("1d", band=(mhz, mhz + 5), channels=16)
-    assert foreground.temperature(model.freq_mhz, model.fiducial)[0] == pytest.approx(sky, abs=0.01)
+    assert model.components().foreground[0] == pytest.approx(sky, abs=0.01)
     assert 60 * np.degrees(ionosphere.deviation(mhz, 10)) == pytest.approx(arcmin, abs=1e-3)
     assert 100 * ionosphere.field_of_view_growth(mhz, 10) == pytest.approx(view, abs=1e-4)
     assert ionosphere.refraction_gain(mhz, 10) - 1 == pytest.approx(gain, rel=1e-4)

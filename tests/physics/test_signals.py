@@ -26,7 +26,7 @@ def test_tanh_history_matches_ares(ours, theirs):
 
 def test_physical_signal_matches_echo21():
     order = np.argsort(ECHO21["freq_mhz"])
-    history = ForwardModel("2a", ECHO21["freq_mhz"][order]).components(**values_of(ECHO21)).history
+    history = ForwardModel.case("2a", freq_mhz=ECHO21["freq_mhz"][order]).components(**values_of(ECHO21)).history
     gap = 1e3 * history.brightness - ECHO21["dtb_mk"][:, order]
     assert np.abs(gap).max() < 4
     assert np.sqrt(np.mean(gap**2, axis=1)).max() < 2
@@ -42,7 +42,7 @@ def test_physical_signal_matches_echo21():
 )
 def test_physical_check_values(f_R, expected_mk):
     z = np.array([50, 49, 48, 47, 46, 45, 44, 43, 42, 41, 30, 25, 20, 15, 10, 6.0])
-    signal = ForwardModel("2a", cosmology.frequency(z)).spectrum(f_R=f_R)
+    signal = ForwardModel.case("2a", freq_mhz=cosmology.frequency(z)).spectrum(f_R=f_R)
     np.testing.assert_allclose(1e3 * signal[-6:], expected_mk, atol=0.05)
 
 

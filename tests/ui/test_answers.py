@@ -11,7 +11,7 @@ from g21dash.jobs import store
 from g21dash.networks.network import PRETRAINED
 from g21dash.paper import weather
 from g21dash.paper.scoreboard import Scoreboard
-from g21dash.physics.forward import CASES
+from g21dash.physics.cases import CASES
 from g21dash.physics.varying import Weather
 from g21dash.plots.ionosphere import breakdown, histogram
 from g21dash.ui import experiment, networks, score_notes

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from matplotlib.colors import to_rgb
 from matplotlib.image import imread
 
-from g21dash import Spectrum
-from g21dash.physics.forward import CASES
+from g21dash import Spectrum, records
+from g21dash.physics.cases import CASES
 from g21dash.plots import printing
 from g21dash.plots.explore import Panels
 from g21dash.plots.palette import colour
@@ -33,13 +33,13 @@ def table(plot):
 @given(SCENES)
 def test_the_script_rebuilds_the_spectrum_exactly(scene):
     found = {"print": lambda *_, **__: None}
-    exec(scene.script(), found)
+    exec(records.script(scene), found)
     np.testing.assert_array_equal(found["observed"], scene.observed)
 
 
 @given(SCENES, st.sampled_from([".csv", ".npz"]))
 def test_a_saved_spectrum_reads_back_equal(scene, suffix):
-    spectrum = scene.spectrum()
+    spectrum = records.spectrum_of(scene)
     assert Spectrum.from_bytes(spectrum.to_bytes(suffix), f"sky{suffix}") == spectrum
 
 

@@ -5,7 +5,7 @@ import param
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from g21dash.physics.forward import CASES
+from g21dash.physics.cases import CASES
 from g21dash.ui import link
 from g21dash.ui.session import open_link
 from g21dash.ui.state import DEFAULTS, SLIDERS, TABS, State

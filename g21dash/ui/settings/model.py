@@ -5,12 +5,14 @@ from functools import lru_cache
 import param
 
 from g21dash.networks import config
-from g21dash.parameters import HOURS, PARAMETERS
+from g21dash.parameters import HOURS
 from g21dash.physics import cosmology
-from g21dash.physics.forward import CASES, CHANNEL_LIMITS, CHANNELS, ForwardModel, paper_band
+from g21dash.physics.cases import CASES
+from g21dash.physics.forward import CHANNEL_LIMITS, CHANNELS, ForwardModel
+from g21dash.physics.parts import SIGNALS, declared
 from g21dash.ui.settings.fields import choice, seed_field
 
-SLIDERS = {name: p for name, p in PARAMETERS.items() if name != "TEC_rms"}  # the Ionosphere tab has its own control
+SLIDERS = {name: p for name, p in declared().items() if name != "TEC_rms"}  # the Ionosphere tab has its own control
 BAND = ("case", "fmin", "fmax", "channels", "conserve")
 MODEL = (*BAND, *SLIDERS, "seed")
 INFERRED = [name for name in SLIDERS if name != HOURS.name]
@@ -19,7 +21,9 @@ INFERRED = [name for name in SLIDERS if name != HOURS.name]
 class ModelSettings(param.Parameterized):
     """The sliders are added below, from their declarations. None means the default for the case."""
 
-    case = choice("Case", {case: f"{case}: {text}" for case, text in CASES.items()}, "The paper's eight cases.", "1d")
+    case = choice(
+        "Case", {case: f"{case}: {preset.title}" for case, preset in CASES.items()}, "The paper's eight cases.", "1d"
+    )
     fmin = param.Number(None, bounds=cosmology.VALID_MHZ, label="From (MHz)", doc="The lowest channel.")
     fmax = param.Number(None, bounds=cosmology.VALID_MHZ, label="To (MHz)", doc="The highest channel.")
     channels = param.Integer(
@@ -34,6 +38,11 @@ class ModelSettings(param.Parameterized):
 
 for _p in SLIDERS.values():
     ModelSettings.param.add_parameter(_p.name, param.Number(_p.fiducial, bounds=_p.slider, label=_p.title, doc=_p.help))
+
+
+def paper_band(case: str) -> tuple[float, float]:
+    """The band of a case in MHz."""
+    return SIGNALS[CASES[case].signal].band
 
 
 @lru_cache(64)

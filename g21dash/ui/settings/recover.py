@@ -2,9 +2,10 @@
 
 import param
 
-from g21dash.analysis import fit as empirical_fit
+from g21dash.analysis.fit import DEFAULT_FOREGROUND, DEFAULT_SIGNAL
+from g21dash.analysis.open_models import foreground_titles
 from g21dash.jobs import store
-from g21dash.physics import empirical
+from g21dash.physics.parts import SIGNALS
 from g21dash.ui.settings.fields import choice, plain
 from g21dash.ui.settings.results import NETWORK_NAMES
 
@@ -26,6 +27,8 @@ class RecoverSettings(param.Parameterized):
     chain = param.String(regex=rf"(|{store.ID.pattern})\Z")
     fit_from = param.Number(None, bounds=(0, 1e5), label="Band (MHz)", doc="Leave out channels below this.")
     fit_to = param.Number(None, bounds=(0, 1e5), label="to", doc="Leave out channels above this.")
-    foreground = choice("Foreground", plain(empirical.FOREGROUNDS), "The family, and its number of terms.")
-    signal = choice("Signal", plain(empirical_fit.SIGNALS), "The trough fitted with the foreground.")
+    foreground = choice(
+        "Foreground", plain(foreground_titles()), "The family, and its number of terms.", DEFAULT_FOREGROUND
+    )
+    signal = choice("Signal", plain(SIGNALS), "The signal fitted with the foreground.", DEFAULT_SIGNAL)
     sinusoid = param.Boolean(label="Sinusoid", doc="Also fit a ripple, as a cable reflection would give.")

@@ -5,12 +5,13 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from g21dash import records
 from g21dash.analysis.mystery import Mystery, mystery
 from g21dash.physics import ares_bridge
+from g21dash.physics.scene import Scene
 from g21dash.plots import mystery as mystery_plots
 from g21dash.plots.explore import Panels, with_ares
 from g21dash.plots.spec import Plot
-from g21dash.scene import Scene
 from g21dash.ui import link, markup, pins
 from g21dash.ui.controls import Controls, Field, button, menu, setting
 from g21dash.ui.layout import Grid, Text
@@ -32,7 +33,7 @@ class Explore(Tab):
         state = self.state
         if self.changed("toolbar", "case", "mystery", "pin", also=self._label):
             self._toolbar.show(self._tools() if state.mystery is None else self._mystery_tools())
-        wants_ares = state.ares and state.model.is_tanh and state.mystery is None
+        wants_ares = state.ares and state.model.parts.signal.name == "tanh" and state.mystery is None
         if wants_ares:
             self.ask("ares", *BAND, *ares_bridge.KEYWORDS, job=self._ares_job, then=self._show_ares)
         answer = self._ares if wants_ares else None
@@ -41,7 +42,7 @@ class Explore(Tab):
             return
         panels = Panels(link.scene_of(state), [link.unpin(text) for text in state.pin], state.spread)
         if state.mystery is not None:
-            self._show_mystery(panels, mystery(state.case, state.mystery))
+            self._show_mystery(panels, mystery(state.model.parts.signal.name, state.mystery))
             return
         plots, words = panels.all(), ""
         if isinstance(answer, ValueError):
@@ -56,12 +57,14 @@ class Explore(Tab):
         saves = {
             "Noisy spectrum (CSV)": lambda: self._save_spectrum(".csv"),
             "Noisy spectrum (NPZ)": lambda: self._save_spectrum(".npz"),
-            "Python script": lambda: self.visit.browser.download("spectrum.py", link.scene_of(self.state).script()),
+            "Python script": lambda: self.visit.browser.download(
+                "spectrum.py", records.script(link.scene_of(self.state))
+            ),
             "All panels (PDF)": self._save_panels,
         }
         return [
             setting("spread"),
-            setting("ares") if self.state.model.is_tanh else None,
+            setting("ares") if self.state.model.parts.signal.name == "tanh" else None,
             Field(label | {"shown": self._label, "submits": "Pin"}, self._set_label),
             button("Pin", self._pin, help="Keep these curves as a reference."),
             button("Unpin", self._unpin, repeats=True, help="Remove the newest pin.") if self.state.pin else None,
@@ -82,7 +85,9 @@ class Explore(Tab):
         self.state.assign(pin=self.state.pin[:-1])
 
     def _save_spectrum(self, suffix: str) -> None:
-        self.visit.browser.download(f"spectrum{suffix}", link.scene_of(self.state).spectrum().to_bytes(suffix))
+        self.visit.browser.download(
+            f"spectrum{suffix}", records.spectrum_of(link.scene_of(self.state)).to_bytes(suffix)
+        )
 
     def _save_panels(self) -> None:
         plots = [card.on_screen for card in self._grid.cards]

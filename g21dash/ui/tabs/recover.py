@@ -4,12 +4,13 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from g21dash.analysis.recover import Recovery, recorded_hours
+from g21dash.analysis.result import Recovery
 from g21dash.jobs import chains
 from g21dash.jobs.store import Origin, Run
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.network import Network
 from g21dash.paper import appendix
+from g21dash.records import recorded_hours
 from g21dash.ui import answers, experiment, link, markup, networks, question
 from g21dash.ui.answers import Shown
 from g21dash.ui.controls import Controls, Field, button, menu, setting

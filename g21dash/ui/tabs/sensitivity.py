@@ -92,7 +92,7 @@ class Sensitivity(Tab):
 
 def _forecast(state: State, inputs: dict[str, Parameter], focus: str, versus: str) -> tuple[Markup, list[Plot]]:
     freed = {name: p.slider for name, p in inputs.items() if name in state.freed and not p.prior}
-    model = replace(state.model, priors=freed) if freed else state.model
+    model = state.model.with_priors(freed) if freed else state.model
     fixed = [name for name in state.fixed if name in inputs and name not in freed]
     result = forecast(model, state.hours, fixed=fixed, **state.values)
     shown = [plots.errors(result), plots.correlation(result)]

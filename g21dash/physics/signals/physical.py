@@ -10,9 +10,9 @@ from scipy.integrate import cumulative_trapezoid
 from scipy.special import erfc
 
 from g21dash.checks import Array
-from g21dash.parameters import PHYSICAL, Values
+from g21dash.parameters import Parameter, Range, Values
 from g21dash.physics import cosmology as cosmo
-from g21dash.physics.brightness import History, Medium
+from g21dash.physics.signals.thermal import History, Medium, ThermalSignal
 
 SOLAR_MASS, YEAR = 1.989e33, 3.15576e7
 XRAY_OUTPUT = 3.4e40  # erg/s per solar mass a year
@@ -25,7 +25,26 @@ RECYCLED = (1, 0, .2609, .3078, .3259, .3353, .3410, .3448, .3476, .3496, .3512,
             .3556, .3561, .3565, .3569, .3572, .3575, .3578)
 # fmt: on
 
-PRODUCTS = {f"f_star*{name}": name for name in ("fx_fxh", "f_esc", "N_alpha")}
+# fmt: off
+_PARAMETERS = (
+    Parameter("fx_fxh", "<i>f</i><sub>X</sub><i>f</i><sub>Xh</sub>", "", "X-ray heat",
+              "X-ray output per unit of star formation, times the share of it that heats the gas.",
+              2.815, (0.0255, 7.98), (0.0, 16.0), (0.0, 1e4)),
+    Parameter("f_star", "<i>f</i><sub>★</sub>", "", "Star formation",
+              "Share of the gas in collapsed haloes that turns into stars.",
+              10**-2.162, (0.003, 0.0099), (1e-4, 0.3), (1e-8, 1.0), log=True),
+    Parameter("f_esc", "<i>f</i><sub>esc</sub>", "", "UV escape",
+              "Share of ionising photons that leave their galaxy.",
+              0.133, (0.06, 0.19), (0.0, 1.0), (0.0, 1.0)),
+    Parameter("N_alpha", "<i>N</i><sub>α</sub>", "", "Lyα photons",
+              "Photons between Lyman-α and the Lyman limit emitted per baryon in stars.",
+              10**4.719, (9000.0, 800000.0), (100.0, 1e7), (1e-3, 1e10), log=True),
+    Parameter("f_R", "<i>f</i><sub>R</sub>", "", "Radio excess",
+              "Radio output of early galaxies, which brightens the backlight and so deepens the trough.",
+              0.0, None, (0.0, 50000.0), (0.0, 1e8)),
+)
+# fmt: on
+
 _LN_A = np.linspace(-np.log(80), -np.log(5), 2000)
 
 
@@ -74,22 +93,30 @@ def _tables() -> dict[str, Array]:
     }
 
 
-class PhysicalSignal:
-    """The physical model at fixed redshifts."""
+class Physical(ThermalSignal):
+    """Press-Schechter star formation, with ingredients from ECHO21, ARES and CosmoReionMC."""
 
-    parameters = PHYSICAL
+    common_factor = "f_star"
+    scored_products = ("fx_fxh", "f_esc", "N_alpha")
 
-    def __init__(self, z: Array) -> None:
-        self._medium = Medium(z)
-        self._unit = {name: _interpolate(table, 1 + z) for name, table in _tables().items()}
+    @property
+    def band(self) -> Range:
+        return float(cosmo.frequency(50)), float(cosmo.frequency(6))
 
-    def history(self, values: Values) -> History:
-        medium, unit, f_star = self._medium, self._unit, values["f_star"]
-        gas = medium.adiabatic + f_star * values["fx_fxh"] * unit["heat"]
+    def prepare(self, freq_mhz: Array) -> tuple[Medium, dict[str, Array]]:
+        z = cosmo.redshift(freq_mhz)
+        return Medium(z), {name: _interpolate(table, 1 + z) for name, table in _tables().items()}
+
+    def history(self, channels: tuple[Medium, dict[str, Array]], values: Values) -> History:
+        (medium, tables), f_star = channels, values["f_star"]
+        gas = medium.adiabatic + f_star * values["fx_fxh"] * tables["heat"]
         return medium.history(
             gas=gas,
-            radio=medium.cmb + f_star * values["f_R"] * unit["radio"],
-            ionised=np.minimum(1, f_star * values["f_esc"] * unit["ionised"]),
-            lya=f_star * values["N_alpha"] * unit["lya"],
+            radio=medium.cmb + f_star * values["f_R"] * tables["radio"],
+            ionised=np.minimum(1, f_star * values["f_esc"] * tables["ionised"]),
+            lya=f_star * values["N_alpha"] * tables["lya"],
             profile=np.exp(-0.37 * np.sqrt(1 + medium.z) * gas ** (-2 / 3)) / (1 + 0.4 / gas),
         )
+
+
+PHYSICAL = Physical("physical", "Physical", _PARAMETERS)

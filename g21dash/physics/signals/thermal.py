@@ -1,11 +1,14 @@
 """From a history of the gas to its spin temperature and 21-cm brightness."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from g21dash.checks import Array
+from g21dash.parameters import Range, Values
 from g21dash.physics import cosmology as cosmo
+from g21dash.physics.component import Signal
 
 A_10 = 2.85e-15  # spontaneous decay rate, 1/s
 T_STAR = 0.068  # hyperfine splitting, K
@@ -65,3 +68,17 @@ class Medium:
         coupling = (_LYA_COUPLING * profile * lya + self._collisions * kappa) / radio
         contrast = coupling / (1 + coupling) * (1 - radio / gas)  # 1 - T_rad / T_s
         return History(gas, radio, ionised, lya, radio / (1 - contrast), self._amplitude * (1 - ionised) * contrast)
+
+
+class ThermalSignal(Signal):
+    """A signal that follows from a history of the gas."""
+
+    @property
+    def valid_mhz(self) -> Range:
+        return cosmo.VALID_MHZ
+
+    def history(self, channels: Any, values: Values) -> History:
+        raise NotImplementedError
+
+    def temperature(self, channels: Any, values: Values) -> Array:
+        return self.history(channels, values).brightness

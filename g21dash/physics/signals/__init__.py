@@ -1,0 +1,1 @@
+"""Models of the 21-cm signal."""
