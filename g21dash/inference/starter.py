@@ -22,7 +22,7 @@ from g21dash.physics.signals.troughs import Trough
 
 _FINEST = 200  # the grid's narrowest trough and shortest period are this fraction of the band
 _BINS = 256
-_STARTS = 10
+_STARTS, _PERIODS = 10, 3  # how many are polished, with a trough and without
 
 
 def _trough(model: ForwardModel) -> Trough | None:
@@ -196,14 +196,11 @@ class _Problem:
         """Shapes (N, 3) of troughs, close enough together that no minimum falls between them."""
         (first, narrow, roundest, _), (last, wide, flattest, _) = self.bounds
         narrow = min(max(narrow, np.log(self.span / _FINEST)), wide)
-        return np.array(
-            [
-                (nu0, ln_w, ln_tau)
-                for ln_w in np.unique(np.linspace(narrow, wide, 22)[:-1])
-                for nu0 in np.unique(np.linspace(first, last, int(6 * self.span / np.exp(ln_w)) + 24)[1:-1])
-                for ln_tau in np.unique(np.clip(np.log([1.5, 12]), roundest, flattest))
-            ]
-        )
+        flatness, shapes = np.unique(np.clip(np.log([1.5, 12]), roundest, flattest)), []
+        for ln_w in np.unique(np.linspace(narrow, wide, 22)[:-1]):
+            centres = np.unique(np.linspace(first, last, int(6 * self.span / np.exp(ln_w)) + 24)[1:-1])
+            shapes.append(np.stack(np.meshgrid(centres, ln_w, flatness, indexing="ij"), axis=-1).reshape(-1, 3))
+        return np.vstack(shapes)
 
     def starts(self) -> list[Array]:
         """Score every trough of a grid with every period, and return the best shapes of distinct neighbourhoods."""
@@ -226,7 +223,7 @@ class _Problem:
         gain = np.sum(wave_data**2, axis=1) + depth * (2 * match - depth * left)
 
         starts: list[Array] = []
-        while len(starts) < _STARTS and np.isfinite(gain.max()):
+        while len(starts) < (_STARTS if self.trough else _PERIODS) and np.isfinite(gain.max()):
             t, p = np.unravel_index(gain.argmax(), gain.shape)
             starts.append(np.r_[shapes[t], cycles[p]])
             near = np.all(np.abs(shapes - shapes[t])[:, :2] < [np.exp(shapes[t, 1]) / 4, 0.3], axis=1)
@@ -241,6 +238,6 @@ class _Problem:
             # The grid fits a deep trough too roughly to show a faint ripple, so try periods on the polished trough too.
             alone = replace(coarse, ripple=False).search()[0]
             rest = replace(coarse, trough=None, data=replace(coarse, ripple=False).solve(alone)[1])
-            starts += [np.r_[alone[:3], shape[3]] for shape in rest.starts()[:4]]
+            starts += [np.r_[alone[:3], shape[3]] for shape in rest.starts()]
         best, *others = sorted(map(coarse.polish, starts), key=coarse.misfit)
         return [best if coarse is self else self.polish(best), *others]

@@ -69,7 +69,10 @@ class Task:
             recipe = {} if self.method == "tuned" else {"recipe": "paper", "draws": self.method}
             network = train(TrainingConfig(model, hours=self.hours, seed=self.seed, **recipe))
         title = f"Case {self.case}. {METHODS[self.method]}, {self.hours:g} h"
-        return self, asdict(network.scores), figure(network, title)
+        scores = asdict(network.scores)
+        if not network.config.is_tuned:
+            scores["history"] = [[float(f"{loss:.3g}") for loss in epoch] for epoch in network.history]
+        return self, scores, figure(network, title)
 
 
 def plan(
