@@ -1,3 +1,3 @@
 """The release's number, which exports record. The build reads it from here."""
 
-RELEASE = "0.1.1"
+RELEASE = "0.2.0"

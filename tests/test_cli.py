@@ -6,7 +6,7 @@ import sys
 import numpy as np
 import pytest
 
-from g21dash import ForwardModel, Spectrum, __version__
+from g21dash import ForwardModel, Spectrum, __version__, forecast
 from g21dash.cli import main
 from g21dash.paper.scoreboard import Scoreboard
 from g21dash.physics import ares_bridge
@@ -158,6 +158,10 @@ def test_ares_as_the_engine(run):
         ("train --epochs 0 --out net", "epochs = 0"),
         ("train --prior TEC=12:4 --out net", "TEC"),
         ("recover nothing.csv", "Cannot read nothing.csv"),
+        ("simulate --signal square -o a.csv", "'square' is not allowed: choose from none"),
+        ("simulate --signal lost.csv -o a.csv", "Cannot read lost.csv"),
+        ("simulate --signal lost:function -o a.csv", "Cannot import"),
+        ("forecast --case 1a --signal none", "Every parameter is fixed"),
         ("serve --port 70000", "port = 70000"),
         ("reproduce --out here --cases 1x", "'1x'"),
     ],
@@ -190,3 +194,50 @@ def test_reproduce_resumes_and_gives_the_same_on_dask(run, tmp_path):
         resumed = run(f"reproduce --out local --cases 2a --scheduler {cluster.scheduler_address} --json")
     assert resumed["entries"] == local
     assert [record.stat().st_mtime_ns for record in records[1:]] == kept
+
+
+def test_simulating_over_the_same_numbers_loses_nothing(run):
+    model = ForwardModel.case("1d")
+    Spectrum(model.freq_mhz, model.observe(seed=0, T_z0=11)).write("sky.csv")
+    assert "would replace sky.csv" in run("simulate -o sky.csv", 2)
+    run("simulate --set T_z0=11 -o sky.csv")
+    assert Spectrum.read("sky.csv").settings["values"]["T_z0"] == 11
+
+
+def test_parts_are_simulated_recorded_and_recovered(run):
+    parts = "--signal gaussian --foreground linlog3 --ionosphere none --instrument offset"
+    run(f"simulate {parts} --band 50 100 --channels 64 --set A=0.3 -o sky.csv")
+    result = run("recover sky.csv --prior w=19 --draws chain.txt --json")
+    names = {"signal": "gaussian", "foreground": "linlog3", "ionosphere": "none", "instrument": ["offset"], "cmb": True}
+    assert (result["model"], result["fixed"], result["trusted"]) == (names, {"w": 19}, True)
+    assert result["parameters"]["A"]["value"] == pytest.approx(0.3, abs=0.02)
+    assert -min(result["signal"]["median_k"]) == pytest.approx(0.3, abs=0.02)
+    assert np.loadtxt("chain.txt")[:, 2].mean() == pytest.approx(result["parameters"]["A"]["value"])
+    run("recover sky.csv --prior w=19 --draws chain.txt")
+    assert "would replace chain.txt" in run("recover sky.csv --draws chain.txt", 2)
+
+
+def test_a_signal_from_a_file_or_a_function(run, tmp_path):
+    (tmp_path / "my signal.csv").write_text("z;dTb [mK]\n25;0\n20;-50\n16;-120\n12;-30\n9;20\n")
+    run_with = ["simulate", "--case", "1a", "--no-cmb", "--noiseless", "-o", "table.npz"]
+    assert main([*run_with, "--signal", "my signal.csv"]) == 0
+    assert Spectrum.read("table.npz").temperature_k.min() == pytest.approx(-0.12, abs=1e-4)
+    (tmp_path / "my_emulator.py").write_text("def ramp(freq_mhz, slope=0.001):\n    return slope * freq_mhz\n")
+    for _ in range(2):
+        assert main([*run_with, "--signal", "my_emulator:ramp", "--set", "slope=0.002"]) == 0
+    ramp = Spectrum.read("table.npz")
+    np.testing.assert_allclose(ramp.temperature_k, 0.002 * ramp.freq_mhz)
+
+
+def test_forecast_gives_what_python_does(run):
+    result = run("forecast --case 2d --hours 100 --prior TEC=4:12 --prior a3=0.03 --set f_esc=0.1 --json")
+    model = ForwardModel.case("2d", priors={"TEC": (4, 12), "a3": 0.03})
+    assert result["sigma"] == forecast(model, 100, f_esc=0.1).sigma
+    assert "Only the products of f_star" in run("forecast --case 2d")
+
+
+def test_compare_takes_priors_and_gives_a_row_for_each_model(run, edges_folder):
+    options = "--foregrounds edges5 --signals none gaussian --prior A=0:4 --noises white --sinusoid no --jobs 1 --json"
+    first, second = run(f"compare {edges_folder / 'figure1_plotdata.csv'} {options}")["models"]
+    assert (first["signal"], second["signal"], second["rms_mk"]) == ("gaussian", "none", pytest.approx(87.63, abs=0.01))
+    assert first["ln_evidence"] - second["ln_evidence"] > 70

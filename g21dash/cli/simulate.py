@@ -48,16 +48,16 @@ def _simulate(model: ForwardModel, values: Values, hours: float, seed: int | Non
     return simulated(model, kelvin, values, hours=hours, seed=seed, engine=engine)
 
 
-def _is_own_output(path: Path, signal: Signal) -> bool:
-    """Whether the settings in a file give that file again, so that replacing it loses nobody's data or edits."""
+def _loses_nothing(path: Path, new: Spectrum, signal: Signal) -> bool:
+    """Whether a file holds only what can be made again: what its own settings give, or with none, the new numbers."""
     if not path.is_file():
         return False
     with suppress(ValueError, LookupError, TypeError, AttributeError):
-        stored = Spectrum.read(path)
-        settings = dict(stored.settings)
-        made = settings.pop("model")
-        code = signal if made["signal"]["name"] == signal.name else None  # a function is not in the file
-        again = _simulate(ForwardModel.from_dict(made, code), **settings)
+        stored, again = Spectrum.read(path), new
+        if settings := dict(stored.settings):
+            made = settings.pop("model")
+            code = signal if made["signal"]["name"] == signal.name else None  # a function is not in the file
+            again = _simulate(ForwardModel.from_dict(made, code), **settings)
         rounding = 1e-13 * np.abs(again.temperature_k).max()  # the last digits differ between processors
         return (
             stored.sigma_k is None
@@ -71,8 +71,8 @@ def _is_own_output(path: Path, signal: Signal) -> bool:
 def run(args: Namespace) -> None:
     model, hours, seed = options.model(args), check_hours(args.hours), checks.seed(args.seed)
     given, out = options.values(args), Path(args.out)
-    paths.check_replaceable([out], overwrite=args.overwrite or _is_own_output(out, model.parts.signal))
     spectrum = _simulate(model, given, hours, None if args.noiseless else seed, args.engine)
+    paths.check_replaceable([out], overwrite=args.overwrite or _loses_nothing(out, spectrum, model.parts.signal))
     spectrum.write(out)
     if args.json:
         output.as_json({"file": args.out, **spectrum.settings})
