@@ -180,7 +180,7 @@ class Recovery(Displayed):
         if verdict.is_gross(
             self.likelihood, self.best
         ):  # then the misfit comes first, and only a far better model tells
-            better = [r for r in self.rivals or [] if r.gain > 0.9 * (self.chi2 - self.channels)]
+            better = [r for r in self.rivals or [] if self.chi2 - r.gain < 2 * self.channels]
             return [*self.doubts, *self.shape_doubts, *rivals.doubts(better)]
         if self.undetected and (limit := self.upper_limit_k):
             found = [f"{found[0]}; any trough is less than {1e3 * limit:,.3g} mK deep (95%)"]

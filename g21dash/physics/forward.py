@@ -123,7 +123,7 @@ class ForwardModel(Displayed):
         `options` are those of `build`. A case with any part replaced is a built model, and has the CMB by default.
         """
         preset = CASES[checks.choice("case", name, CASES)].parts
-        given = options | {"instrument": list(options.get("instrument", ()))}
+        given = options | {"instrument": list(options.get("instrument") or ())}
         replaced = any(not _is_named(given[role], part) for role, part in preset.items() if role in given)
         chosen: dict[str, Any] = preset | {"cmb": replaced} | options
         return cls.build(**chosen)

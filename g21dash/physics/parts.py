@@ -122,7 +122,7 @@ class Parts:
         layers = _chosen("ionosphere", ionosphere, IONOSPHERES, Effect)
         if conserve is not None and isinstance(layers, Refraction):
             layers = replace(layers, conserve_brightness=bool(conserve))
-        listed = [instrument] if isinstance(instrument, str | Effect) else instrument
+        listed = [instrument] if isinstance(instrument, str | Effect) else instrument or ()
         effects = tuple(_chosen("instrument", effect, INSTRUMENT, Effect) for effect in listed)
         galaxy = _chosen("foreground", foreground, FOREGROUNDS, Foreground)
         return cls(_signal(signal), galaxy, checks.flag("cmb", cmb), layers, effects)
