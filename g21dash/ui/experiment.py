@@ -1,13 +1,20 @@
 """The model that the page asks to train or fit, and how it differs from the paper's or a network's, in words."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
 from g21dash.networks.config import TrainingConfig
 from g21dash.parameters import HOURS, Parameter, parse_priors
-from g21dash.physics.forward import ForwardModel
+from g21dash.physics import parts
+from g21dash.physics.cases import CASES, DEFAULT_CASE
+from g21dash.physics.component import Component
+from g21dash.physics.forward import CHANNELS, ForwardModel
+from g21dash.physics.signals.supplied import SCALE, TABLE, Table
+from g21dash.records import recorded_model
 from g21dash.spectrum import Spectrum
 from g21dash.ui import markup
+from g21dash.ui.settings.model import table_key
 from g21dash.ui.state import State
 
 
@@ -20,18 +27,33 @@ def priors_of(state: State) -> dict[str, Any]:
 
 
 def model_to_train(state: State) -> ForwardModel:
-    """The page's case and band, with its priors."""
+    """The page's parts and band, with its priors."""
     return state.model.with_priors(priors_of(state))
 
 
-def model_to_fit(state: State, spectrum: Spectrum, case: str) -> ForwardModel:
-    """A case on a spectrum's channels, with the page's priors and refraction."""
-    return ForwardModel.case(
-        case,
-        freq_mhz=spectrum.freq_mhz,
-        sigma_k=spectrum.sigma_k,
-        priors=priors_of(state),
-        conserve_brightness=state.conserve,
+def model_to_fit(state: State, spectrum: Spectrum, like: ForwardModel | None = None) -> ForwardModel:
+    """The page's model on a spectrum's channels, with the page's priors and refraction.
+
+    `like` gives the parts instead, such as those of a network that is tried on another sky.
+    """
+    chosen = state.model.parts
+    if like:
+        usual = _as_declared(like)
+        layers = usual.ionosphere
+        chosen = parts.Parts.of(usual.signal, usual.foreground, layers, usual.instrument, usual.cmb, state.conserve)
+    return ForwardModel(chosen, spectrum.freq_mhz, spectrum.sigma_k).with_priors(priors_of(state))
+
+
+def _as_declared(model: ForwardModel) -> parts.Parts:
+    """A model's parts with the priors and the values of their tables."""
+    own = model.parts
+    scalable = isinstance(own.signal, Table) and own.signal.parameters
+    return parts.Parts(
+        replace(own.signal, parameters=(SCALE,)) if scalable else parts.SIGNALS.get(own.signal.name, own.signal),
+        parts.FOREGROUNDS.get(own.foreground.name, own.foreground),
+        own.cmb,
+        parts.IONOSPHERES.get(own.ionosphere.name, own.ionosphere),
+        tuple(parts.INSTRUMENT.get(effect.name, effect) for effect in own.instrument),
     )
 
 
@@ -40,17 +62,52 @@ def with_errors(model: ForwardModel, spectrum: Spectrum) -> ForwardModel:
     return replace(model, sigma_k=spectrum.sigma_k)
 
 
-def case_of(model: ForwardModel) -> dict[str, Any]:
-    """The page's Case and Conserve brightness for a model."""
-    return {"case": model.name, "conserve": model.conserve_brightness}
+def called(model: ForwardModel) -> str:
+    """Such as "case 1d" or "gaussian+edges5+cmb", for use in a sentence."""
+    return f"case {model.preset}" if model.preset else model.name
 
 
-def recorded_case(spectrum: Spectrum) -> dict[str, Any]:
-    """The same for the model that an export records; empty for any other spectrum."""
-    try:
-        return case_of(ForwardModel.from_dict(spectrum.settings["model"]))
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return {}
+def _table_of(model: ForwardModel) -> str:
+    return table_key(signal) if isinstance(signal := model.parts.signal, Table) else ""
+
+
+def settings_of(model: ForwardModel) -> dict[str, Any]:
+    """The settings that give the page a model's parts: the nearest case, what replaces its parts, and Conserve.
+
+    They are for `State.assign` or `State.reset`. Priors and channels are not among them: see `priors_text`.
+
+    Raises
+    ------
+    ValueError
+        If this server does not offer one of the parts.
+    """
+    own, names = model.parts, model.parts.names
+    offered: list[tuple[Component, Collection[str]]] = [
+        (own.signal, [*parts.SIGNALS, TABLE]),
+        (own.foreground, parts.FOREGROUNDS),
+        (own.ionosphere, parts.IONOSPHERES),
+        *((effect, parts.INSTRUMENT) for effect in own.instrument),
+    ]
+    if missing := [component.name for component, table in offered if component.name not in table]:
+        raise ValueError(f"This server does not offer the part {', '.join(missing)}")
+
+    def replaced(case: str) -> dict[str, Any]:
+        return {role: names[role] for role, part in CASES[case].parts.items() if role != "cmb" and part != names[role]}
+
+    case = min([DEFAULT_CASE, *CASES], key=lambda case: len(replaced(case)))
+    settings = {"case": case, **replaced(case), "conserve": model.conserve_brightness}
+    if own.cmb != bool(replaced(case)):
+        settings["cmb"] = own.cmb
+    if isinstance(own.signal, Table):
+        table = Table.of(own.signal.freq_mhz, own.signal.temperature_k)
+        settings |= {"table": table_key(table), "tables": {table_key(table): table}}
+    return settings
+
+
+def recorded_settings(spectrum: Spectrum) -> dict[str, Any]:
+    """`settings_of` the model that an export records; empty for any other spectrum."""
+    model = recorded_model(spectrum)
+    return settings_of(model) if model else {}
 
 
 def held_fixed(model: ForwardModel, state: State) -> str:
@@ -77,9 +134,9 @@ def _prior_or_value(p: Parameter) -> str:
 
 
 def changed_priors(model: ForwardModel) -> list[Parameter]:
-    """The inputs whose range or fixed value is not the paper's."""
-    paper = ForwardModel.case(model.name).inputs
-    return [p for p in model.inputs if p not in paper]
+    """The inputs whose range or fixed value is not the one that their part declares."""
+    usual = [p for component in _as_declared(model).components for p in component.parameters]
+    return [p for p in model.inputs if p not in usual]
 
 
 def priors_text(model: ForwardModel) -> str:
@@ -88,16 +145,16 @@ def priors_text(model: ForwardModel) -> str:
 
 
 def departures(config: TrainingConfig) -> list[str]:
-    """Each way in which a run's spectra differ from the paper's, in a few words."""
+    """Each way in which a run's spectra differ from those usual for its parts, in a few words."""
     model, found = config.model, []
-    freq, paper = model.freq_mhz, ForwardModel.case(model.name).freq_mhz
+    freq, usual = model.freq_mhz, model.parts.signal.band
     if model.sigma_k is not None:
         found.append("a file's errors")
     elif config.hours != HOURS.fiducial:
         found.append(f"{config.hours:,.10g} h")
-    if (freq[0], freq[-1]) != (paper[0], paper[-1]):
+    if (freq[0], freq[-1]) != usual:
         found.append(f"{freq[0]:.5g}–{freq[-1]:.5g} MHz")
-    if freq.size != paper.size:
+    if freq.size != CHANNELS:
         found.append(f"{freq.size:,} channels")
     if model.has_refraction and model.conserve_brightness:
         found.append("brightness conserved")
@@ -110,7 +167,10 @@ def mismatch(learned: ForwardModel, asked: ForwardModel, state: State) -> str:
     A prior that the Other priors box does not name may be the network's own.
     """
     if learned.name != asked.name:
-        return f"It learned case {learned.name}, and Case is {asked.name}"
+        chosen = f"Case is {asked.name}" if asked.preset else f"the page's model is {asked.name}"
+        return f"It learned {called(learned)}, and {chosen}"
+    if _table_of(learned) != _table_of(asked):
+        return "It learned the signal of another file"
     if asked.has_refraction and learned.conserve_brightness != asked.conserve_brightness:
         return f"It learned with Conserve brightness {'on' if learned.conserve_brightness else 'off'}"
     named = priors_of(state)

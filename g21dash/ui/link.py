@@ -5,16 +5,19 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs, urlencode
 
+from g21dash import upgrade
 from g21dash.jobs.store import Run
 from g21dash.physics.scene import Scene
+from g21dash.physics.signals.supplied import TABLE, Table
 from g21dash.ui import zoom
 from g21dash.ui.parsing import parse
-from g21dash.ui.settings.model import model_of
-from g21dash.ui.state import BAND, DEFAULTS, MODEL, State
+from g21dash.ui.settings.model import PARTS, model_of
+from g21dash.ui.state import DEFAULTS, MODEL, State
 
-VERSION = "1"
+VERSION = "2"
 MAX_LABEL = 40
 _PLUMBING = ("bokeh-", "_")  # keys that Bokeh and browsers add to an address
+Tables = Mapping[str, Table] | None
 
 
 def encode(state: State, names: Iterable[str] = DEFAULTS, **replaced: Any) -> str:
@@ -23,11 +26,22 @@ def encode(state: State, names: Iterable[str] = DEFAULTS, **replaced: Any) -> st
     return urlencode({"v": VERSION, **changed}, doseq=True)
 
 
-def decode(query: Mapping[str, list[str]]) -> tuple[dict[str, Any], list[str]]:
-    """The settings of a link that can be used, and a message for each one that cannot."""
+def _current(query: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
+    """A query in today's version. One that was typed with no version is the first if it can only have meant that."""
+    for_a_fit = query.get("method", [""])[-1].lower() == "edges" and not {"fit_signal", "fit_foreground"} & query.keys()
+    if query.get("v") == ["1"] or ("v" not in query and for_a_fit):
+        return upgrade.link(query) | {"v": [VERSION]}
+    return query
+
+
+def decode(query: Mapping[str, list[str]], tables: Tables = None) -> tuple[dict[str, Any], list[str]]:
+    """The settings of a link that can be used, and a message for each one that cannot.
+
+    `tables` are the signals from files that the visitor has, which a link can name but not hold.
+    """
     settings: dict[str, Any] = {}
     problems: list[str] = []
-    for name, items in query.items():
+    for name, items in _current(query).items():
         try:
             if name == "v":
                 if items != [VERSION]:
@@ -36,38 +50,48 @@ def decode(query: Mapping[str, list[str]]) -> tuple[dict[str, Any], list[str]]:
                 if not name.startswith(_PLUMBING):
                     raise ValueError(f"{name[:40]!r} is not a setting")
             elif isinstance(DEFAULTS[name], list):
-                settings[name] = parse(name, [item for item in dict.fromkeys(items) if _usable(name, item, problems)])
+                settings[name] = parse(name, _usable(name, items, tables, problems))
             else:
                 settings[name] = parse(name, items[-1])
         except ValueError as error:
             problems.append(str(error))
-    try:
-        model_of(*(settings.get(name, DEFAULTS[name]) for name in BAND))
-    except ValueError as error:
-        problems.append(str(error))
-        settings = {name: value for name, value in settings.items() if name not in ("fmin", "fmax")}
+    for suspects in (("signal", "table") if _lacks_table(settings, tables) else (), ("fmin", "fmax"), PARTS):
+        try:
+            model_of(DEFAULTS | settings | {"tables": tables or {}})
+        except ValueError as error:
+            if settings.keys() & suspects:
+                problems.append(str(error))
+                settings = {name: value for name, value in settings.items() if name not in suspects}
     return settings, problems
 
 
-def decode_text(query: str) -> tuple[dict[str, Any], list[str]]:
-    return decode(parse_qs(query, keep_blank_values=True))
+def _lacks_table(settings: Mapping[str, Any], tables: Tables) -> bool:
+    return settings.get("signal") == TABLE and settings.get("table") not in (tables or {})
 
 
-def _usable(name: str, item: str, problems: list[str]) -> bool:
-    """Check one item of a list, so that a bad one does not take the others with it."""
-    try:
-        if name == "pin":
-            unpin(item)
-        elif name == "zoom":
-            zoom.parse(item)
-        elif name == "run":
-            Run.find(item)
-        else:
-            parse(name, item)
-    except ValueError as error:
-        problems.append(str(error))
-        return False
-    return True
+def decode_text(query: str, tables: Tables = None) -> tuple[dict[str, Any], list[str]]:
+    return decode(parse_qs(query, keep_blank_values=True), tables)
+
+
+def _usable(name: str, items: list[str], tables: Tables, problems: list[str]) -> list[str]:
+    """Check the items of a list one by one, so that a bad one does not take the others with it."""
+    usable = []
+    for item in items:
+        try:
+            if name == "pin":
+                unpin(item, tables)
+                label, _, query = item.rpartition("|")
+                item = f"{label}|{urlencode(_current(parse_qs(query)), doseq=True)}"
+            elif name == "zoom":
+                zoom.parse(item)
+            elif name == "run":
+                Run.find(item)
+            else:
+                parse(name, item)
+            usable.append(item)
+        except ValueError as error:
+            problems.append(str(error))
+    return list(dict.fromkeys(usable))
 
 
 def scene_of(state: State) -> Scene:
@@ -81,12 +105,20 @@ def pin(state: State, label: str) -> str:
     return f"{label}|{encode(state, MODEL)}"
 
 
+def unpin(text: str, tables: Tables = None) -> tuple[str, Scene]:
+    """The label and the scene of a pin."""
+    return _unpin(text, *((key, table) for key, table in (tables or {}).items() if key in text))
+
+
 @lru_cache(64)
-def unpin(text: str) -> tuple[str, Scene]:
+def _unpin(text: str, *named: tuple[str, Table]) -> tuple[str, Scene]:
     label, bar, query = text.rpartition("|")
-    fields = parse_qs(query)
-    settings, problems = ({}, ["it holds more than curves"]) if set(fields) - {"v", *MODEL} else decode(fields)
+    fields, tables = _current(parse_qs(query)), dict(named)
+    is_curves = fields.keys() <= {"v", *MODEL}
+    settings, problems = decode(fields, tables) if is_curves else ({}, ["it holds more than curves"])
+    if bar and _lacks_table({name: items[-1] for name, items in fields.items()}, tables):
+        raise ValueError(f"The pin {label[:MAX_LABEL]!r} has a signal from a file, which a link cannot hold")
     if not bar or len(label) > MAX_LABEL or problems:
         cause = problems[0] if problems else f"give a label of at most {MAX_LABEL} characters, then | and settings"
         raise ValueError(f"pin = {text[:40]!r} is not allowed: {cause}")
-    return label, scene_of(State(**settings))
+    return label, scene_of(State(**settings, tables=tables))

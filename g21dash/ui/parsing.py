@@ -7,7 +7,7 @@ import param
 
 from g21dash import checks
 from g21dash.spectrum import numerals
-from g21dash.ui.state import State
+from g21dash.ui.state import SLIDERS, State
 
 _BOOLEANS = {"true": True, "1": True, "yes": True, "on": True, "false": False, "0": False, "no": False, "off": False}
 
@@ -25,9 +25,11 @@ def parse(name: str, raw: Any, label: str = "") -> Any:
     if isinstance(declared, param.List | param.ListSelector):
         return _parse_list(name, raw if isinstance(raw, list) else [raw])
     text = str(raw).strip()
+    if (raw is None or not text) and declared.default is None:
+        return None
+    if name in SLIDERS:
+        raw = SLIDERS[name].resolve(raw)
     if isinstance(declared, param.Number):
-        if (raw is None or not text) and declared.default is None:
-            return None
         check = checks.whole if isinstance(declared, param.Integer) else checks.number
         return check(label, _numeral(label, text, declared) if isinstance(raw, str) else raw, *declared.bounds)
     if isinstance(declared, param.Boolean):
@@ -67,6 +69,6 @@ def _numeral(label: str, text: str, declared: param.Number) -> float | str:
 def _parse_list(name: str, items: list[Any]) -> list[str]:
     declared = State.param[name]
     if isinstance(declared, param.ListSelector):
-        return [checks.choice(name, item, declared.objects) for item in items]
+        return list(dict.fromkeys(checks.choice(name, item, declared.objects) for item in items))
     checks.whole(f"The number of {name}s", len(items), *declared.bounds)
     return [str(item) for item in items]

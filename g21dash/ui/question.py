@@ -1,6 +1,7 @@
 """What the Recover tab is asked, and the work that answers it."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -18,7 +19,7 @@ from g21dash.ui import answers, experiment, link, markup
 from g21dash.ui.answers import Shown
 from g21dash.ui.state import MODEL, State
 
-SETTINGS = (*MODEL, "source", "method", "priors", "fit_from", "fit_to", "foreground", "signal", "sinusoid")
+SETTINGS = (*MODEL, "source", "method", "priors", "fit_from", "fit_to", "fit_foreground", "fit_signal", "sinusoid")
 _SIDEBAR = "Case, Observing time and Conserve brightness"
 
 
@@ -50,20 +51,21 @@ def plan(state: State, upload: Spectrum | None, network: Network | None, stored:
         return Plan(partial(Shown, markup.join()))
     spectrum = given if simulated and state.method != "edges" else given.band(state.fit_from, state.fit_to)
     if state.method == "edges":
-        options = state.pick("foreground", "signal", "sinusoid")
+        options = {"foreground": state.fit_foreground, "signal": state.fit_signal, "sinusoid": state.sinusoid}
         ignored = [] if simulated else [f"{_SIDEBAR} do not apply to an EDGES-style fit."]
         return Plan(lambda: answers.of_recovery(fit(spectrum, **options)), ignored)
 
     # For the sliders, Case chooses the sky, which a network of another case may be tried on.
-    model = experiment.model_to_fit(state, spectrum, state.case)
+    model = experiment.model_to_fit(state, spectrum)
     unused, remedy = "", None
     if network:
         asked = model
-        if simulated and network.model.name != state.case and not state.priors:
-            asked = experiment.model_to_fit(state, spectrum, network.model.name)
+        if simulated and network.model.name != model.name and not state.priors:
+            asked = experiment.model_to_fit(state, spectrum, like=network.model)
         unused = network.channel_mismatch(spectrum.freq_mhz) or ""
         if not unused and (unused := experiment.mismatch(network.model, asked, state)):
-            remedy = experiment.case_of(network.model) | {"priors": ""}
+            with suppress(ValueError):  # the page does not offer one of its parts
+                remedy = experiment.settings_of(network.model) | {"priors": ""}
     using = network if network and not unused else model
     fitted = using.model if isinstance(using, Network) else using
     hours = recorded_hours(spectrum, state.hours)
@@ -75,8 +77,9 @@ def plan(state: State, upload: Spectrum | None, network: Network | None, stored:
 
 def _model_sentence(model: ForwardModel) -> str:
     ranges = [f"{p.name} from {p.prior[0]:g} to {p.prior[1]:g}" for p in experiment.changed_priors(model) if p.prior]
-    priors = f"{', '.join(ranges)}, and otherwise the paper's ranges" if ranges else "the paper's ranges"
-    return f"The model is case {model.name}, with {priors}."
+    usual = "the paper's ranges" if model.preset else "the usual ranges"
+    priors = f"{', '.join(ranges)}, and otherwise {usual}" if ranges else usual
+    return f"The model is {experiment.called(model)}, with {priors}."
 
 
 def _noise_sentence(spectrum: Spectrum, hours: float) -> str:

@@ -1,6 +1,7 @@
 """One visitor's settings. Those in `DEFAULTS` travel in the link."""
 
 import math
+from contextlib import suppress
 from typing import Any
 
 import param
@@ -8,7 +9,7 @@ import param
 from g21dash.physics.forward import ForwardModel
 from g21dash.ui.settings.explore import MAX_PINS, ExploreSettings
 from g21dash.ui.settings.ionosphere import IonosphereSettings
-from g21dash.ui.settings.model import BAND, INFERRED, MODEL, SLIDERS, ModelSettings, model_of
+from g21dash.ui.settings.model import BAND, INFERRED, MODEL, PARTS, SETTING_NAMES, SLIDERS, ModelSettings, model_of
 from g21dash.ui.settings.page import TABS, PageSettings
 from g21dash.ui.settings.recover import RecoverSettings
 from g21dash.ui.settings.results import NO_NETWORK, UPLOADED, ResultsSettings
@@ -39,7 +40,11 @@ class State(
 
     @property
     def model(self) -> ForwardModel:
-        return model_of(*self.pick(*BAND).values())
+        return self.model_with()
+
+    def model_with(self, **settings: Any) -> ForwardModel:
+        """The model that the page would have with some settings replaced."""
+        return model_of(self.pick(*BAND, "tables") | settings)
 
     @property
     def values(self) -> dict[str, float]:
@@ -52,28 +57,44 @@ class State(
         return self.pick(*INFERRED)
 
     def assign(self, **values: Any) -> None:
-        """Set parsed values in one update, unless together they make an impossible band."""
-        if values.get("case", self.case) != self.case:
-            values = self._band_for(values["case"]) | values
-        if any(values.get(name, now) != now for name, now in self.pick("mystery", "case").items()):
+        """Set parsed values in one update, unless together they make an impossible model.
+
+        A case brings its own parts, except those that are given with it. `tables` are added to the visitor's.
+        """
+        if "tables" in values:
+            values["tables"] = self.tables | values["tables"]
+        if "case" in values:
+            values = {name: DEFAULTS[name] for name in PARTS} | values
+        if self._differs(values, "case", *PARTS):
+            values = self._band_for(values) | values
+        if self._differs(values, "mystery", "case", "signal"):
             values = {"reveal": False} | values
-        model_of(*(values.get(name, getattr(self, name)) for name in BAND))
+        if self._differs(values, *BAND):
+            self.model_with(**values)
         self.param.update(**values)
+
+    def _differs(self, values: dict[str, Any], *names: str) -> bool:
+        return any(name in values and values[name] != getattr(self, name) for name in names)
 
     def reset(self, *names: str, **values: Any) -> None:
         """Return `names` to their defaults and set `values`, in one update. A playing slider stops."""
         values = {name: DEFAULTS[name] for name in names} | values
         self.assign(**values, last_reset=(self.last_reset[0] + 1, tuple(values)))
 
-    def _band_for(self, case: str) -> dict[str, float]:
-        """The present edges, if the edge that `case` brings would cross one that was typed."""
-        try:
-            model_of(*(self.pick(*BAND) | {"case": case}).values())
-        except ValueError:
-            low, high = self.model.freq_mhz[[0, -1]].tolist()
-            return {"fmin": self.fmin or math.floor(10 * low) / 10, "fmax": self.fmax or math.ceil(10 * high) / 10}
-        return {}
+    def _band_for(self, values: dict[str, Any]) -> dict[str, Any]:
+        """The edges to go with other parts: those that were typed, or else the present ones, or else the parts' own."""
+        low, high = self.model.freq_mhz[[0, -1]].tolist()
+        present = {"fmin": self.fmin or math.floor(10 * low) / 10, "fmax": self.fmax or math.ceil(10 * high) / 10}
+        for edges in ({}, present, {"fmin": None}, {"fmax": None}):
+            with suppress(ValueError):
+                self.model_with(**edges | values)
+                return edges
+        return {"fmin": None, "fmax": None}
 
 
-_UNLINKED = ("name", "dragging", "working", "last_reset")
+_OWN = (name for kind in State.__mro__ if kind is not ModelSettings for name in vars(kind))
+if _taken := sorted(SLIDERS.keys() & {*_OWN, *SETTING_NAMES, "v"}):
+    raise ValueError(f"The page cannot offer the parameter {', '.join(_taken)}: one of its settings has that name")
+
+_UNLINKED = ("name", "dragging", "working", "last_reset", "tables")
 DEFAULTS = {name: p.default for name, p in State.param.objects().items() if name not in _UNLINKED}

@@ -89,7 +89,7 @@ class Upload:
             if self._is_new:
                 self._is_new = False
                 with suppress(ValueError):  # the page's band may not suit the export's case
-                    self._visit.state.assign(**experiment.recorded_case(seen.spectrum))
+                    self._visit.state.assign(**experiment.recorded_settings(seen.spectrum))
         else:
             self._text.show(markup.message("bad", f"{self.name} was not read.", seen.problem or ""), head)
         self.is_reading = False

@@ -2,6 +2,7 @@ from urllib.parse import parse_qs
 
 import numpy as np
 import param
+import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -22,7 +23,7 @@ def valid(name):
     if isinstance(declared, param.ListSelector):
         return st.lists(st.sampled_from(declared.objects), unique=True)
     if isinstance(declared, param.Selector):
-        return st.sampled_from(declared.objects)
+        return st.sampled_from([value for value in declared.objects if value != "table"])
     if isinstance(declared, param.Number):
         low, high = declared.bounds
         return st.integers(low, high) if isinstance(declared, param.Integer) else st.floats(low, high)
@@ -86,3 +87,25 @@ def test_no_corner_of_the_sliders_breaks_a_tab(caplog, tab, case, corner):
         for low, high in (card.plot.x_extent(), card.plot.y_extent()):
             assert -np.inf < low < high < np.inf, card.plot.title
         assert tab != "Explore" or all(np.isfinite(series.y).all() for series in card.plot.series)
+
+
+def state_of(query):
+    settings, problems = link.decode_text(query)
+    assert not problems
+    return State(**settings)
+
+
+def test_a_link_replaces_parts_and_a_case_brings_its_own_back():
+    state = state_of("signal=gaussian&foreground=edges5&A=0.3&instrument=offset&D_share=night")
+    assert state.model.name == "gaussian+edges5+full+offset+cmb"
+    assert (state.values["A"], state.values["D_share"]) == (0.3, 6e-5)
+    assert not state_of("signal=gaussian&cmb=no").model.parts.cmb
+    state.assign(case="1d")
+    assert state.model.preset == "1d"
+
+
+@pytest.mark.parametrize("start", ["v=1", "method=edges"])
+def test_the_first_versions_signal_and_foreground_are_those_of_the_fit(start):
+    state = state_of(f"{start}&signal=none&foreground=poly6&pin=Mine%7Cv%3D1%26T_z0%3D11.0")
+    assert (state.fit_signal, state.fit_foreground, state.model.preset) == ("none", "poly6", "1d")
+    assert state.pin == ["Mine|v=2&T_z0=11.0"]

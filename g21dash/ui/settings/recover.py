@@ -27,8 +27,8 @@ class RecoverSettings(param.Parameterized):
     chain = param.String(regex=rf"(|{store.ID.pattern})\Z")
     fit_from = param.Number(None, bounds=(0, 1e5), label="Band (MHz)", doc="Leave out channels below this.")
     fit_to = param.Number(None, bounds=(0, 1e5), label="to", doc="Leave out channels above this.")
-    foreground = choice(
+    fit_foreground = choice(
         "Foreground", plain(foreground_titles()), "The family, and its number of terms.", DEFAULT_FOREGROUND
     )
-    signal = choice("Signal", plain(SIGNALS), "The signal fitted with the foreground.", DEFAULT_SIGNAL)
+    fit_signal = choice("Signal", plain(SIGNALS), "The signal fitted with the foreground.", DEFAULT_SIGNAL)
     sinusoid = param.Boolean(label="Sinusoid", doc="Also fit a ripple, as a cable reflection would give.")

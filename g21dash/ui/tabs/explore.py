@@ -40,7 +40,7 @@ class Explore(Tab):
         shown = wants_ares, id(answer), "ares" in self.pending
         if not self.changed("plots", *MODEL, "spread", "pin", "mystery", "reveal", also=shown):
             return
-        panels = Panels(link.scene_of(state), [link.unpin(text) for text in state.pin], state.spread)
+        panels = Panels(link.scene_of(state), [link.unpin(text, state.tables) for text in state.pin], state.spread)
         if state.mystery is not None:
             self._show_mystery(panels, mystery(state.model.parts.signal.name, state.mystery))
             return

@@ -82,7 +82,7 @@ class Recover(Tab):
             return [setting("source"), setting("seed")]
         band = [setting("fit_from", placeholder="lowest"), setting("fit_to", placeholder="highest")]
         if state.method == "edges":
-            return [*map(setting, ("source", "method", "foreground", "signal", "sinusoid")), *band]
+            return [*map(setting, ("source", "method", "fit_foreground", "fit_signal", "sinusoid")), *band]
         shown = state.recover_with if state.recover_with in choices else ""
         network = setting("recover_with", choices, self._choose_network, shown=shown)
         priors = setting("priors", placeholder="a0=3:3.5", css="wide")
@@ -93,7 +93,7 @@ class Recover(Tab):
         settings = {"recover_with": parse("recover_with", key)}
         if key and self.state.source == "file":
             with suppress(ValueError):  # there is no network, or none yet
-                settings |= experiment.case_of(networks.load(self.visit, key).model)
+                settings |= experiment.settings_of(networks.load(self.visit, key).model)
         self.state.assign(**settings)
 
     def _network(self) -> Network | None:
@@ -213,10 +213,10 @@ class Recover(Tab):
 
     def _go_back(self, run: Run) -> None:
         if run.origin.link:
-            settings = link.decode_text(run.origin.link)[0]
+            settings = link.decode_text(run.origin.link, self.state.tables)[0]
         else:  # the run holds only its model and its spectrum
             model = chains.model(run)
-            settings = experiment.case_of(model) | {"source": "file", "priors": experiment.priors_text(model)}
+            settings = experiment.settings_of(model) | {"source": "file", "priors": experiment.priors_text(model)}
         from_file = settings.get("source") == "file"
         if from_file and not self._upload.holds(chains.spectrum(run), settings.get("fit_from"), settings.get("fit_to")):
             self._restore_spectrum(run)

@@ -72,7 +72,7 @@ class Train(Tab):
             setting("train_seed"),
             heading("Experiment"),
             setting("hours", label="Observing time (h)"),
-            *band_fields(self.state.case),
+            *band_fields(self.state),
             setting("conserve") if self.state.model.has_refraction else None,
             setting("priors", placeholder="TEC=4:12, TEC_rms=0:3"),
         ]
