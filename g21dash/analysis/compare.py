@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -254,6 +254,56 @@ def _models(
     return models
 
 
+def _curve_mhz(spectrum: Spectrum) -> Array:
+    return np.linspace(spectrum.freq_mhz[0], spectrum.freq_mhz[-1], _CURVE_POINTS)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One fit that a comparison needs. `foreground` is the name that was asked for."""
+
+    foreground: str
+    model: ForwardModel
+    noise: str
+    seed: int
+
+    def fit(self, spectrum: Spectrum) -> Fitted:
+        method = _smooth if self.foreground in SMOOTH_TERMS else _sampled
+        return method(spectrum, self.foreground, self.model, self.noise, _curve_mhz(spectrum), self.seed)
+
+
+def plan(
+    spectrum: Spectrum,
+    foregrounds: Sequence[Any],
+    signals: Sequence[Any],
+    sinusoids: Sequence[bool],
+    noises: Sequence[str],
+    priors: Priors | None = None,
+    seed: int = 0,
+) -> tuple[Comparison, list[Trial]]:
+    """The quick part of `compare`, with its arguments: a comparison with no fits yet, and the fits that it needs."""
+    lists = [
+        [given] if isinstance(given, str | bool) else list(given) for given in (foregrounds, signals, sinusoids, noises)
+    ]
+    checks.whole("The number of fits", int(np.prod([len(given) for given in lists])), 1, MAX_FITS)
+    chosen, seed = list(dict.fromkeys(checks.choice("noise", noise, NOISES) for noise in lists[3])), checks.seed(seed)
+    models = _models(spectrum, *lists[:3], priors or {})  # type: ignore[call-arg, arg-type]
+    if not models:
+        raise ValueError("A maximally smooth foreground is fitted without a ripple: allow that, or add another")
+    trials = [
+        Trial(name, model, noise, seed)
+        for name, model in models
+        for noise in (chosen[:1] if name in SMOOTH_TERMS else chosen)
+    ]
+    stated = {
+        p.name: p.prior or p.fiducial
+        for _, model in models
+        for p in model.inputs
+        if p.name not in model.parts.foreground.series.linear
+    }
+    return Comparison([], stated, _curve_mhz(spectrum)), trials
+
+
 def compare(
     spectrum: Spectrum,
     foregrounds: Sequence[Any] = FOREGROUNDS,
@@ -290,29 +340,10 @@ def compare(
     -------
     Comparison
     """
-    lists = [
-        [given] if isinstance(given, str | bool) else list(given) for given in (foregrounds, signals, sinusoids, noises)
-    ]
-    checks.whole("The number of fits", int(np.prod([len(given) for given in lists])), 1, MAX_FITS)
-    chosen, seed = list(dict.fromkeys(checks.choice("noise", noise, NOISES) for noise in lists[3])), checks.seed(seed)
-    models = _models(spectrum, *lists[:3], priors or {})  # type: ignore[call-arg, arg-type]
-    if not models:
-        raise ValueError("A maximally smooth foreground is fitted without a ripple: allow that, or add another")
-    curve = np.linspace(spectrum.freq_mhz[0], spectrum.freq_mhz[-1], _CURVE_POINTS)
-    calls = [
-        delayed(_smooth if name in SMOOTH_TERMS else _sampled)(spectrum, name, model, noise, curve, seed)
-        for name, model in models
-        for noise in (chosen[:1] if name in SMOOTH_TERMS else chosen)
-    ]
+    planned, trials = plan(spectrum, foregrounds, signals, sinusoids, noises, priors, seed)
     fits: list[Fitted] = []
-    report("Comparing", 0, len(calls))
-    for fit in in_rounds(calls, per_worker=3):
+    report("Comparing", 0, len(trials))
+    for fit in in_rounds([delayed(trial.fit)(spectrum) for trial in trials], per_worker=3):
         fits.append(fit)
-        report("Comparing", len(fits), len(calls))
-    stated = {
-        p.name: p.prior or p.fiducial
-        for _, model in models
-        for p in model.inputs
-        if p.name not in model.parts.foreground.series.linear
-    }
-    return Comparison(fits, stated, curve)
+        report("Comparing", len(fits), len(trials))
+    return replace(planned, fits=fits)
