@@ -3,9 +3,7 @@
 import contextlib
 import json
 import logging
-import os
 import subprocess
-import sys
 import threading
 import time
 from collections import deque
@@ -16,14 +14,13 @@ from typing import Any
 
 from filelock import BaseFileLock
 
-from g21dash import checks, paths
-from g21dash.jobs import status, store
+from g21dash import paths
+from g21dash.jobs import process, status, store
 from g21dash.jobs.status import CANCELLED, Status
 from g21dash.jobs.store import Origin, Run
 
 MAX_QUEUED = 200
 _SHARE_SECONDS = 0.2
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
 
 
 @dataclass
@@ -158,34 +155,22 @@ class JobQueue:
         while self._waiting and len(self._running) < self.workers:
             job = self._waiting.pop(next(iter(self._waiting)))
             try:
-                job.process = subprocess.Popen(
-                    [sys.executable, "-m", "g21dash.jobs.worker", str(job.run.folder)],
-                    cwd=paths.PACKAGE.parent,  # lets a checkout that is not installed find the package
-                    env=os.environ | _ONE_THREAD,
-                    stdin=subprocess.DEVNULL,
-                    stdout=subprocess.PIPE,
-                    stderr=subprocess.STDOUT,
-                    text=True,
-                    errors="replace",
-                    creationflags=getattr(subprocess, "IDLE_PRIORITY_CLASS", 0),
-                )
+                job.process = process.start("g21dash.jobs.worker", str(job.run.folder), niceness=19)
             except OSError as error:
                 self._end(job, f"No worker could start ({error.strerror}). Try again later.")
                 continue
-            with contextlib.suppress(AttributeError, OSError):  # Windows has the flag above
-                os.setpriority(os.PRIO_PROCESS, job.process.pid, 19)
             self._running[job.run.id] = job
             threading.Thread(target=self._follow, args=(job, job.process), daemon=True).start()
 
-    def _follow(self, job: _Job, process: "subprocess.Popen[str]") -> None:
+    def _follow(self, job: _Job, worker: "subprocess.Popen[str]") -> None:
         log: deque[str] = deque(maxlen=40)
-        for line in filter(str.strip, process.stdout or ()):
+        for line in filter(str.strip, worker.stdout or ()):
             try:
                 job.update(json.loads(line))
             except (ValueError, LookupError, TypeError):
                 log.append(line)
-        code = process.wait()
-        process.communicate()  # closes the pipes
+        code = worker.wait()
+        worker.communicate()  # closes the pipes
         with self._lock:
             if not job.run.finished and not job.error:
                 logging.getLogger(__name__).error("A worker ended with code %s:\n%s", code, "".join(log))
@@ -203,4 +188,4 @@ def _death(code: int) -> str:
 @cache
 def shared() -> JobQueue:
     """The one queue of this server. A worker takes about 1.2 GB."""
-    return JobQueue(checks.whole("G21DASH_WORKERS", os.environ.get("G21DASH_WORKERS") or 2, 1, 256))
+    return JobQueue(process.allowed_workers())

@@ -1,36 +1,15 @@
-"""Runs one job: `python -m g21dash.jobs.worker FOLDER`. It reports as JSON lines, and ends when nobody reads them."""
+"""Runs one stored job: `python -m g21dash.jobs.worker FOLDER`."""
 
-import json
 import os
 import sys
-import threading
-import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
-_HEARTBEAT_SECONDS = 0.1
-
-
-def _send(**message: Any) -> None:
-    print(json.dumps(message), flush=True)
+from g21dash.jobs import process
 
 
 def _report(stage: str, done: int, total: int, losses: Sequence[float] = ()) -> None:
-    _send(stage=stage, done=done, total=total, losses=losses)
-
-
-def _exit_with_server() -> None:
-    """Write empty lines until the pipe breaks, which it does when the server dies, even by SIGKILL.
-
-    Waiting on a piped input would do too, but on Windows a pending read of it hangs the loading of NumPy's libraries.
-    """
-    try:
-        while True:
-            os.write(sys.stdout.fileno(), b"\n")
-            time.sleep(_HEARTBEAT_SECONDS)
-    finally:
-        os._exit(1)
+    process.send(stage=stage, done=done, total=total, losses=losses)
 
 
 def _work(folder: Path) -> None:
@@ -57,13 +36,13 @@ def _work(folder: Path) -> None:
 
 
 def main() -> None:
-    threading.Thread(target=_exit_with_server, daemon=True).start()
+    process.exit_with_server()
     try:
         _work(Path(sys.argv[1]))
     except ValueError as error:
-        _send(error=str(error))
+        process.send(error=str(error))
     except MemoryError:
-        _send(error="The server ran out of memory. Try fewer spectra or smaller layers.")
+        process.send(error="The server ran out of memory. Try fewer spectra or smaller layers.")
     os._exit(0)  # skips seconds of TensorFlow teardown
 
 

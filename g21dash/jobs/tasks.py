@@ -1,0 +1,80 @@
+"""Seconds of work as JSON types: a recovery's rivals, its exact posterior, or one fit of a comparison."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from typing import Any
+
+import numpy as np
+
+from g21dash.analysis import rivals
+from g21dash.analysis.compare import Comparison, Fitted, Trial
+from g21dash.analysis.result import Recovery
+from g21dash.inference import sampler
+from g21dash.inference.estimate import Estimate
+from g21dash.inference.likelihood import Likelihood
+from g21dash.inference.posterior import Posterior
+from g21dash.physics.forward import ForwardModel
+from g21dash.spectrum import Spectrum
+
+Task = dict[str, Any]
+Result = dict[str, Any]
+RIVALS, POSTERIOR, FIT = "rivals", "posterior", "fit"
+
+
+def of_recovery(recovery: Recovery) -> list[Task]:
+    """The tasks that a verdict is known to wait for. Their results may call for another."""
+    needed = {RIVALS: recovery.rivals is None, POSTERIOR: recovery.needs_chain}
+    if not any(needed.values()):
+        return []
+    likelihood = recovery.likelihood
+    problem = {
+        "model": likelihood.model.to_dict(),
+        "arrays": [array.tolist() for array in (likelihood.data_k, likelihood.sigma_k, recovery.best)],
+        "noise": {name: getattr(likelihood, name) for name in ("known_noise", "correlation", "rest")},
+    }
+    return [{"kind": kind, **problem} for kind, is_needed in needed.items() if is_needed]
+
+
+def checked(recovery: Recovery, results: Sequence[Result]) -> Recovery:
+    """A recovery with the results of its tasks."""
+    for result in results:
+        if RIVALS in result:
+            recovery = replace(recovery, rivals=[rivals.Rival(**rival) for rival in result[RIVALS]])
+        else:
+            chain = result[POSTERIOR]
+            draws = {name: np.array(column) for name, column in chain["draws"].items()}
+            arrays = {"draws": draws, "log_likelihood": np.array(chain["log_likelihood"])}
+            recovery = recovery.with_chain(Posterior(**chain | arrays))
+    return recovery
+
+
+def of_trials(spectrum: Spectrum, trials: Sequence[Trial]) -> list[Task]:
+    """One task for each fit of a comparison."""
+    arrays = [a.tolist() for a in (spectrum.freq_mhz, spectrum.temperature_k, spectrum.sigma_k) if a is not None]
+    models = {model: model.to_dict() for model in {trial.model for trial in trials}}
+    return [{"kind": FIT, "arrays": arrays, **vars(trial), "model": models[trial.model]} for trial in trials]
+
+
+def compared(planned: Comparison, results: Sequence[Result]) -> Comparison:
+    """A planned comparison with the results of its tasks."""
+
+    def fitted(fit: dict[str, Any]) -> Fitted:
+        depth = fit["depth_k"] and Estimate(*fit["depth_k"])
+        return replace(Fitted(**fit), depth_k=depth, signal_k=np.array(fit["signal_k"]), notes=tuple(fit["notes"]))
+
+    return replace(planned, fits=[fitted(result[FIT]) for result in results])
+
+
+def perform(task: Task) -> Result:
+    """Do a task in this process."""
+    model, arrays = ForwardModel.from_dict(task["model"]), [np.array(values, float) for values in task["arrays"]]
+    if task["kind"] == FIT:
+        fit = Trial(task["foreground"], model, task["noise"], task["seed"]).fit(Spectrum(*arrays))  # type: ignore[arg-type]
+        return {FIT: vars(fit) | {"signal_k": fit.signal_k.tolist()}}
+    data, sigma, best = arrays
+    likelihood = Likelihood(model, data, sigma, **task["noise"])
+    if task["kind"] == RIVALS:
+        return {RIVALS: [asdict(rival) for rival in rivals.contest(likelihood, best)]}
+    chain = sampler.sample(likelihood, best)
+    draws = {name: column.tolist() for name, column in chain.draws.items()}
+    return {POSTERIOR: vars(chain) | {"draws": draws, "log_likelihood": chain.log_likelihood.tolist()}}
