@@ -43,7 +43,8 @@ class Scene:
     @cached_property
     def unabsorbed(self) -> Array:
         """The part of the signal that such a fit leaves, in K."""
-        return self._less_foreground(self.parts.foreground + self.parts.signal)
+        foreground, left = self.model.parts.foreground, self._less_foreground(self.parts.foreground + self.parts.signal)
+        return left if foreground.series is foreground else left - self._less_foreground(self.parts.foreground)
 
     @property
     def knee_mhz(self) -> float:
