@@ -65,6 +65,12 @@ export function render({model}) {
 
   const kinds = {
     heading: (field) => [[field.label]],
+    note: (field) => [[field.label]],
+    disclosure(field) {
+      const button = h("button", {id: field.name, textContent: field.label, ariaExpanded: field.shown})
+      button.onclick = () => send({name: field.name})
+      return [[button]]
+    },
     button(field) {
       const button = h("button", {textContent: field.label, disabled: !!field.disabled, className: field.primary ? "primary" : ""})
       button.onkeydown = (event) => { if (event.repeat && event.key === "Enter") event.preventDefault() }
@@ -83,7 +89,7 @@ export function render({model}) {
     checkbox(field) {
       const input = h("input", {type: "checkbox", id: field.name, name: field.name})
       input.onchange = () => send({name: field.name, value: input.checked})
-      return [[input, label(field)], (value) => input.checked = value]
+      return [[input, label(field)], (value) => input.checked = field.shown ?? value]
     },
     select(field) {
       const options = field.options.map(([value, text]) => h("option", {value, textContent: text}))
@@ -155,10 +161,15 @@ export function render({model}) {
       const range = h("input", {type: "range", min, max, step: "any", ariaLabel: field.name, ariaDescription: field.help})
       field.prior?.forEach((edge, i) => range.style.setProperty(i ? "--to" : "--from", (to(edge) - min) / (max - min)))
       const [input, showText] = typed(field, short)
+      const presets = (field.presets ?? []).map(([word]) => h("button", {textContent: word, onclick() {
+        if (playing?.name === field.name) playing.stop()
+        send({name: field.name, value: word})
+      }}))
       const show = (value) => {
         range.value = to(value)
         range.ariaValueText = `${value} ${field.unit}`
         showText(value)
+        presets.forEach((button, i) => button.ariaPressed = value === field.presets[i][1])
         row.classList.toggle("outside", !!field.prior && (value < field.prior[0] || value > field.prior[1]))
       }
       const move = (position, dragging, more) => {
@@ -194,9 +205,9 @@ export function render({model}) {
         play.ariaPressed = true
         playing = {name: field.name, resets, stop() { end(); playing = null; play.ariaPressed = false; send({name: ""}) }}
       }
-      const name = label(field)
+      const name = label(field), chips = presets.length ? [h("span", {className: "presets"}, ...presets)] : []
       name.append(h("span", {className: "symbol", innerHTML: field.symbol}))
-      return [[name, range, input, h("span", {className: "unit", textContent: field.unit}), play], show]
+      return [[name, range, input, h("span", {className: "unit", textContent: field.unit}), play, ...chips], show]
     },
   }
   const label = (field) => h("label", {htmlFor: field.name, textContent: field.label})

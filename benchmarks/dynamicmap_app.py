@@ -7,8 +7,8 @@ import panel as pn
 
 from g21dash import ForwardModel
 from g21dash.physics.scene import Scene
+from g21dash.plots.elements import element
 from g21dash.plots.explore import Panels
-from g21dash.plots.printing import element
 
 hv.extension("bokeh")
 hv.renderer("bokeh").webgl = False  # WebGL is twice as slow without a graphics card

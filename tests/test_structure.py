@@ -32,9 +32,9 @@ LAYERS = [
 ONLY_IN = {
     "tensorflow": "networks/keras_fit.py",
     "keras": "networks/keras_fit.py",
-    "holoviews": "plots/printing.py",
+    "holoviews": ("plots/elements.py", "plots/printing.py", "plots/notebook.py"),
     "ares": "physics/ares_script.py",
-    "bokeh": "ui/",
+    "bokeh": ("ui/", "plots/notebook.py"),
     "param": "ui/",
     "panel": ("ui/", "cli/serve.py"),
 }
@@ -59,6 +59,28 @@ def test_imports_run_one_way(layer):
             assert top, f"{path} has a relative import"
             assert top != "g21dash" or LAYERS.index(rest.partition(".")[0]) <= LAYERS.index(layer), (path, name)
             assert path.relative_to(package).as_posix().startswith(ONLY_IN.get(top, "")), (path, name)
+
+
+def by_position(node):
+    """Whether `node` takes a case's name apart, tests for one case, or picks a model's parameter by its place."""
+    match node:
+        case ast.Subscript(value=value, slice=ast.Constant(value=int()) | ast.UnaryOp() | ast.Slice()):
+            return re.search(r"\b(case|preset|model\.name|inputs|(signal_)?parameters)$", ast.unparse(value))
+        case ast.Call(func=ast.Attribute(value=value, attr="startswith" | "endswith")):
+            return re.search(r"\b(case|preset|model\.name)$", ast.unparse(value))
+        case ast.Compare(left=left, comparators=others):
+            sides = [ast.unparse(side) for side in (left, *others)]
+            is_case = any(re.search(r"\b(case|preset|model\.name)$", side) for side in sides)
+            return is_case and any(re.search(r"'([12][a-d]?|[a-d]+)'", side) for side in sides)
+    return False
+
+
+def test_the_page_knows_no_case_by_its_letter_and_no_parameter_by_its_place():
+    for code in ("state.case[0]", "model.inputs[-2:]", "case.endswith('d')", "model.name in ('1a', '2a')"):
+        assert by_position(ast.parse(code, mode="eval").body), code
+    paths = [path for layer in ("ui", "plots") for path in (ROOT / "g21dash" / layer).rglob("*.py")]
+    nodes = ((path.name, node) for path in paths for node in ast.walk(ast.parse(path.read_text("utf-8"))))
+    assert [(name, ast.unparse(node)) for name, node in nodes if by_position(node)] == []
 
 
 def test_the_api_is_light_and_the_server_has_no_tensorflow():

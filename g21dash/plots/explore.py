@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,10 @@ from g21dash.networks.metrics import rms
 from g21dash.parameters import from_cube
 from g21dash.physics import cosmology
 from g21dash.physics.breakdown import Breakdown
+from g21dash.physics.component import NONE
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.scene import Scene
+from g21dash.plots.palette import cycle
 from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text
 
 _SPREAD_CURVES, _SPREAD_CHANNELS = 40, 160
@@ -38,14 +41,19 @@ class Panels:
     spread: bool = False
 
     def all(self) -> list[Plot]:
-        """The panels that the case has something to show in."""
-        model = self.scene.model
+        """The panels that the model has something to show in."""
+        model, parts = self.scene.model, self.scene.model.parts
+        has_sky = model.has_foreground or parts.cmb or bool(self.scene.parts.effects)
+        has_signal = any(
+            scene.model.parts.signal.name != NONE for scene in (self.scene, *(pinned for _, pinned in self.pins))
+        )
         shown = [
-            (self.signal, True),
-            (self.thermal, True),
-            (self.sky, model.has_foreground),
+            (self.signal, has_signal or not has_sky),
+            (self.thermal, model.has_history),
+            (self.sky, has_sky),
             (self.refraction, model.has_refraction),
             (self.excess, model.has_absorption),
+            (self.instrument, bool(parts.instrument)),
             (self.leftover, model.has_foreground),
         ]
         return [panel() for panel, wanted in shown if wanted]
@@ -62,7 +70,7 @@ class Panels:
         return [
             Series(label, f"pin{i}", pick(pinned), pinned.model.freq_mhz, dash="dashed", width=1.5)
             for i, (label, pinned) in enumerate(self.pins)
-            if not needs or getattr(pinned.model, needs)
+            if not needs or attrgetter(needs)(pinned.model)
         ]
 
     def _plot(self, key: str, title: str, y_label: str, series: list[Series], **options: Any) -> Plot:
@@ -76,7 +84,7 @@ class Panels:
         if trough and trough[1] > -_FAINTEST_TROUGH_MK:
             trough = None
         where, depth = ([trough[0]], [trough[1]]) if trough else ([], [])
-        note = "No trough in this band"
+        note = "This model has no signal" if self.scene.model.parts.signal.name == NONE else "No trough in this band"
         if trough:
             note = f"Trough: {trough[1]:.0f} mK at {trough[0]:.1f} MHz (z = {cosmology.redshift(trough[0]):.1f})"
         series = [
@@ -84,7 +92,8 @@ class Panels:
             Series("Signal", "signal", 1e3 * self.scene.parts.signal, width=2.5),
             Series("Trough", "ink", depth, where, kind="points", width=4, listed=False),
         ]
-        return self._plot("signal", "21-cm signal", "Brightness (mK)", series, note=note, redshift_axis=True)
+        key = "signal" if self.scene.model.has_history else "profile"
+        return self._plot(key, "21-cm signal", "Brightness (mK)", series, note=note, redshift_axis=True)
 
     def thermal(self) -> Plot:
         history = self.scene.parts.history
@@ -113,12 +122,15 @@ class Panels:
             *self._behind(lambda other: other.antenna, "has_foreground"),
             Series("Sky", "sky", parts.sky, width=3),
         ]
-        if self.scene.model.has_refraction:
+        if parts.effects:
             series.append(Series("Antenna", "antenna", parts.antenna, width=1.5))
         peak = np.abs(parts.signal).argmax()
         note = "There is no signal in this band"
-        if (size := abs(parts.signal[peak])) > 1e-9:
+        if not self.scene.model.has_foreground:
+            note = "There is no foreground"
+        elif (size := abs(parts.signal[peak])) > 1e-9:
             note = f"Foreground: {float(f'{parts.foreground[peak] / size:.2g}'):,.15g} × the peak signal"
+        note += ". With CMB" if self.scene.model.parts.cmb else ". No CMB"
         positive = bool(min(parts.sky.min(), parts.antenna.min()) > 0)
         return self._through_ionosphere("sky", "Sky and antenna", "Temperature (K)", series, note=note, log_y=positive)
 
@@ -144,10 +156,22 @@ class Panels:
         note = f"Antenna less sky: {temperature_text(parts.excess[0])} at {self.scene.model.freq_mhz[0]:.0f} MHz"
         return self._through_ionosphere("excess", "Ionospheric excess", "Excess (K)", series, note=note)
 
+    def instrument(self) -> Plot:
+        added = self.scene.parts.instrument
+
+        def total(parts: Breakdown) -> Array:
+            return 1e3 * sum(parts.instrument.values(), np.zeros_like(parts.sky))
+
+        series = self._behind(total, "parts.instrument")
+        series += [Series(name.capitalize(), cycle(i), 1e3 * kelvin) for i, (name, kelvin) in enumerate(added.items())]
+        if len(added) > 1:
+            series.append(Series("Total", "antenna", total(self.scene.parts), width=2.5))
+        note = f"RMS {temperature_text(rms(total(self.scene.parts)) / 1e3)}"
+        return self._plot("instrument", "What the instrument adds", "Added (mK)", series, note=note)
+
     def leftover(self) -> Plot:
         scene = self.scene
         noise = scene.model.noise(scene.parts.antenna, scene.hours)
-        share = scene.unabsorbed
         floor = 1e3 * noise.min() / 10  # keeps zero crossings from stretching the axis
 
         def size(kelvin: Array) -> Array:
@@ -156,9 +180,10 @@ class Panels:
         series = [
             *self._pinned(lambda pinned: size(pinned.leftover), "has_foreground"),
             Series("Residual", "antenna", size(scene.leftover), width=1.2),
-            Series("Signal's share", "signal", size(share)),
-            Series("Noise", "grey", 1e3 * noise, dash="dashed"),
         ]
+        if scene.model.parts.signal.name != NONE:
+            series.append(Series("Signal's share", "signal", size(scene.unabsorbed)))
+        series.append(Series("Noise", "grey", 1e3 * noise, dash="dashed"))
         note = f"RMS {temperature_text(rms(scene.leftover))}; noise {temperature_text(rms(noise))}"
         return self._through_ionosphere("leftover", "After a smooth fit", "Size (mK)", series, note=note, log_y=True)
 

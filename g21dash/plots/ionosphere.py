@@ -18,19 +18,19 @@ from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text, vertic
 _COLOURS = {"TEC": "excess", "T_e": "emission"}
 
 
-def layers(freq: Array, tec: float, t_e: float) -> list[Plot]:
+def layers(freq: Array, tec: float, t_e: float, d_share: float) -> list[Plot]:
     """Deviation, field of view, attenuation and emission."""
 
     def plot(key: str, title: str, y_label: str, *series: Series) -> Plot:
         return Plot(key, title, FREQUENCY, y_label, series, freq, invalid_below=float(ionosphere.knee_mhz(tec)))
 
-    absorbed = ionosphere.absorbed_fraction(freq, tec)
+    absorbed = ionosphere.absorbed_fraction(freq, tec, d_share)
     bending = (
         Series(f"{elevation}° up", "refraction", 60 * np.degrees(ionosphere.deviation(freq, tec, elevation)), dash=dash)
         for elevation, dash in ((0, "solid"), (10, "dashed"), (30, "dotted"))
     )
     growth = Series("Visible sky", "refraction", 100 * ionosphere.field_of_view_growth(freq, tec))
-    loss = Series("Over the beam", "absorption", 10 * np.log10(1 - absorbed))
+    loss = Series("Over the beam", "absorption", 10 * np.log10(np.maximum(1 - absorbed, 1e-12)))
     return [
         plot("deviation", "Deviation angle", "Deviation (arcmin)", *bending),
         plot("field", "Field of view", "Increase (%)", growth),
@@ -71,7 +71,7 @@ def histogram(weather: Weather, name: str, trials: Mapping[str, Trial]) -> Plot:
 
 def averaging(model: ForwardModel, weather: Weather, values: Values, hours: float) -> Plot:
     """How far the mean of the spectra is from the spectrum of the mean."""
-    own = {p.name: values[p.name] for p in model.inputs if p.name in values}
+    own = model.own(values)
     steady = model.spectrum(**own | weather.means)
     gap = np.abs(weather.average_spectrum(model, **own) - steady)
     series = [

@@ -1,12 +1,12 @@
-"""Plots as HoloViews objects, and from those as figures for print."""
+"""Plots as figures for print, through HoloViews and Matplotlib."""
 
 import io
 import textwrap
 import threading
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
-import holoviews as hv
 import matplotlib
 import numpy as np
 from holoviews.plotting.mpl import MPLRenderer
@@ -14,8 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from g21dash.plots.elements import element
 from g21dash.plots.palette import DIVERGING, colour
 from g21dash.plots.spec import NOT_VALID, Plot, Series
+from g21dash.release import RELEASE
 
 _STYLE: Any = {
     "font.family": "serif",
@@ -29,23 +31,6 @@ _STYLE: Any = {
 _SHADE = 0.25
 _NOTE_WIDTH, _LABEL_WIDTH = 60, 24  # characters
 _LOCK = threading.Lock()  # Matplotlib's settings and HoloViews' options are global
-
-
-def element(plot: Plot, series: Series) -> Any:
-    """One series as an unstyled HoloViews element."""
-    x, y = plot.path(series)
-    match series.kind:
-        case "band":
-            return hv.Area((x, y, series.extra), vdims=["y", "high"])
-        case "points":
-            return hv.Scatter((x, y))
-        case "bars":
-            return hv.Rectangles((0 * x, y - 0.35, x, y + 0.35))
-        case "cells":
-            return hv.Rectangles((x - 0.5, y - 0.5, x + 0.5, y + 0.5, series.extra), vdims="value")
-        case "text":
-            return hv.Labels((x, y, [_literal(text) for text in series.extra]))
-    return hv.Curve((x, y))
 
 
 def _literal(text: str) -> str:
@@ -62,6 +47,8 @@ def _styled(plot: Plot, series: Series) -> Any:
         "cells": {"color": "value", "cmap": list(DIVERGING), "clim": (-1, 1), "linewidth": 0},
         "text": {"color": ink, "size": 8, "horizontalalignment": "left", "verticalalignment": "center"},
     }
+    if series.kind == "text":
+        series = replace(series, extra=[_literal(text) for text in series.extra])
     return element(plot, series).opts(backend="matplotlib", alpha=series.alpha, **styles[series.kind])
 
 
@@ -132,5 +119,5 @@ def figure(
         canvas.set_layout_engine("constrained")
         canvas.suptitle(title)
         buffer = io.BytesIO()
-        canvas.savefig(buffer, format=file_format, dpi=150)
+        canvas.savefig(buffer, format=file_format, dpi=150, metadata={"Creator": f"g21dash {RELEASE}"})
     return buffer.getvalue()

@@ -1,14 +1,20 @@
 """How a network learned, and how it did."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from g21dash.networks.metrics import LEVELS
 from g21dash.networks.network import Network
+from g21dash.paper.scoreboard import Scoreboard
+from g21dash.physics.cases import CASES
 from g21dash.plots.palette import cycle
 from g21dash.plots.spec import Plot, Series, extent
+
+_LOSS_FIGURES = {"tanh": 10, "physical": 11}
+_DRAWS = {"covarying": "co-varying", "independent": "independent"}
 
 
 def predicted_against_true(network: Network) -> list[Plot]:
@@ -62,6 +68,40 @@ def losses(histories: Mapping[str, Any]) -> Plot:
         log_y=log_y,
         y_limits=extent([values], log_y),
     )
+
+
+def learning(network: Network) -> list[Plot]:
+    """A network's losses, and its calibration if it gives intervals."""
+    return [losses({"": network.history}), *([calibration(network)] if network.config.is_tuned else [])]
+
+
+def papers_losses(board: Scoreboard) -> list[Plot]:
+    """The paper's Figures 10 and 11: the losses of its recipe, with all the cases of a signal in one plot.
+
+    Parameters
+    ----------
+    board : Scoreboard
+        Of each case, its first entry with a history is drawn.
+
+    Returns
+    -------
+    list of Plot
+        One for each signal and each kind of draws that has any history.
+    """
+    plots = []
+    for signal, figure in _LOSS_FIGURES.items():
+        for draws, called in _DRAWS.items():
+            histories: dict[str, Any] = {}
+            for entry in board.entries:
+                case, scores = entry["case"], entry["scores"]
+                if entry["method"] == draws and scores.get("history") and CASES[case].signal == signal:
+                    histories.setdefault(f"Case {case}", scores["history"])
+            if histories:
+                plot = losses(dict(sorted(histories.items())))
+                note = f"{', '.join(histories)}." if len(histories) == 1 else plot.note
+                note = f"The paper's recipe, after its Figure {figure}. {note}"
+                plots.append(replace(plot, title=f"Loss: {signal} signal, {called} draws", note=note))
+    return plots
 
 
 def calibration(network: Network) -> Plot:

@@ -22,18 +22,26 @@ def _three_digits(value: SupportsFloat) -> str:
 
 
 def sweep(model: ForwardModel, values: Values, parameter: Parameter, quantity: str) -> Plot:
+    """`quantity` at several values of a parameter. If that does not move it, how the whole spectrum changes."""
     low, high = parameter.to_scale(parameter.sweep)
     steps = parameter.from_scale(np.linspace(low, high, len(RAMP)))
+    swept, now = model.components(**{**values, parameter.name: steps}), model.components(**values)
     scale, label = (1e3, "Brightness (mK)") if quantity == "signal" else (1, "Excess (K)")
-    family = scale * getattr(model.components(**{**values, parameter.name: steps}), quantity)
+    family, present, shown = scale * getattr(swept, quantity), scale * getattr(now, quantity), QUANTITIES[quantity]
+    if not _varies(family) and _varies(swept.antenna):
+        family, present = swept.antenna - now.antenna, np.zeros_like(now.antenna)
+        shown, label = "Change of the spectrum", "Change (K)"
     family = np.broadcast_to(family, (len(steps), model.freq_mhz.size))
-    names = [_three_digits(step) for step in steps]
-    series = [Series(name, ink, curve) for name, ink, curve in zip(names, RAMP, family, strict=True)]
-    series.append(Series("Now", "ink", scale * getattr(model.components(**values), quantity), dash="dashed"))
-    note = f"{QUANTITIES[quantity]} as {parameter.label} varies"
-    if not np.ptp(family, axis=0).any():
+    series = [Series(_three_digits(step), ink, curve) for step, ink, curve in zip(steps, RAMP, family, strict=True)]
+    series.append(Series("Now", "ink", present, dash="dashed"))
+    note = f"{shown} as {parameter.label} varies"
+    if not _varies(family):
         note += ": no effect"
     return Plot("sweep", f"Sweep of {parameter.name}", FREQUENCY, label, series, model.freq_mhz, note)
+
+
+def _varies(curves: Array) -> bool:
+    return bool(np.ptp(np.atleast_2d(curves), axis=0).any())
 
 
 def response(forecast: Forecast, freq: Array, name: str) -> Plot:

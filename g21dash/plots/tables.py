@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from g21dash.plots.spec import Plot
+from g21dash.release import RELEASE
 from g21dash.spreadsheet import csv_bytes
 
 VERSION = 1
@@ -33,5 +34,5 @@ def plot_csv(plot: Plot) -> bytes:
             title = f"{name}, high" if series.kind == "band" else series.label
             columns.append((title, np.asarray(series.extra).tolist()))
     rows = itertools.zip_longest(*(values for _, values in columns), fillvalue="")
-    comments = f"# g21dash_plot: {VERSION}\n# {plot.title}. {plot.note}\n"
+    comments = f"# g21dash_plot: {VERSION}, g21dash_release: {RELEASE}\n# {plot.title}. {plot.note}\n"
     return comments.encode() + csv_bytes([[name for name, _ in columns], *rows])

@@ -42,7 +42,7 @@ class Banner:
         state = self._state
         before = state.pick(*lessons.REPLACED)
         if state.lesson and state.before:
-            stored, own = DEFAULTS | link.decode_text(state.before)[0], state.pin
+            stored, own = DEFAULTS | link.decode_text(state.before, state.tables)[0], state.pin
             with suppress(ValueError):  # the lesson's file has changed
                 given = lessons.load(state.lesson).settings(state.step)["pin"]
                 own = [pin for pin in own if pin not in given]

@@ -62,6 +62,7 @@ def slider(parameter: Parameter) -> Field:
         range=list(p.slider),
         prior=list(prior),
         play_range=list(p.sweep),
+        presets=[list(preset) for preset in p.presets],
         called=p.title if p is HOURS else f"{p.title} {p.name}",
         help=p.help + trained,
     )
@@ -69,6 +70,16 @@ def slider(parameter: Parameter) -> Field:
 
 def heading(label: str) -> Field:
     return Field({"kind": "heading", "name": label, "label": label})
+
+
+def note(name: str, text: str, **spec: Any) -> Field:
+    """A line of plain text among the inputs."""
+    return Field({"kind": "note", "name": name, "label": text, **spec})
+
+
+def disclosure(label: str, is_open: bool, action: Callable[[], None], **spec: Any) -> Field:
+    """A button that shows or hides other inputs."""
+    return Field({"kind": "disclosure", "name": label, "label": label, "shown": is_open, **spec}, action)
 
 
 def button(label: str, action: Callable[[], None], **spec: Any) -> Field:
@@ -171,7 +182,7 @@ class Controls(JSComponent):
             self._set(field, message["value"], bool(message.get("dragging")))
         elif kind == "file":
             self._receive(field.spec["limit"], field.action, message)
-        elif kind == "button":
+        elif kind in ("button", "disclosure"):
             field.action()
         else:
             field.action(str(message["value"]))

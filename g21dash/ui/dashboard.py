@@ -12,7 +12,7 @@ from g21dash.ui.controls import Controls, button, setting
 from g21dash.ui.layout import columns, stack
 from g21dash.ui.parsing import parse
 from g21dash.ui.session import Dashboard, open_link
-from g21dash.ui.sidebar import sidebar
+from g21dash.ui.sidebar import Sidebar
 from g21dash.ui.state import DEFAULTS, TABS, State
 from g21dash.ui.tuning import tune_server
 
@@ -55,7 +55,7 @@ def build() -> pn.Template:
             width="auto",
             align_self="center",
         ),
-        "sidebar": sidebar(state),
+        "sidebar": Sidebar(dashboard.visit).view,
         "banner": dashboard.banner.view,
     }
     page = _Page(_PAGE, items=roots | dashboard.slots)
@@ -71,6 +71,6 @@ def notebook(tab: str = TABS[0], **settings: Any) -> pn.Row:
     state = dashboard.visit.state
     view = stack(dashboard.banner.view, *dashboard.slots.values(), dashboard.visit.browser, gap="0")
     if state.tab not in ("Train", "Results"):
-        view = columns(sidebar(state), view, widths="30.5em minmax(0, 1fr)")
+        view = columns(Sidebar(dashboard.visit).view, view, widths="30.5em minmax(0, 1fr)")
     view.param.update(stylesheets=[_THEME], styles={k: v for k, v in view.styles.items() if k not in ("font", "color")})
     return view

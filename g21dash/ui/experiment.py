@@ -2,14 +2,16 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from g21dash.networks.config import TrainingConfig
 from g21dash.parameters import HOURS, Parameter, parse_priors
 from g21dash.physics import parts
-from g21dash.physics.cases import CASES, DEFAULT_CASE
+from g21dash.physics.cases import CASES, DEFAULT_CASE, fullest
 from g21dash.physics.component import Component
 from g21dash.physics.forward import CHANNELS, ForwardModel
+from g21dash.physics.ionosphere import FULL
 from g21dash.physics.signals.supplied import SCALE, TABLE, Table
 from g21dash.records import recorded_model
 from g21dash.spectrum import Spectrum
@@ -29,6 +31,14 @@ def priors_of(state: State) -> dict[str, Any]:
 def model_to_train(state: State) -> ForwardModel:
     """The page's parts and band, with its priors."""
     return state.model.with_priors(priors_of(state))
+
+
+def parts_to_average(state: State) -> parts.Parts:
+    """The parts whose ionosphere varies: those of the paper's fullest case, or the page's own with both layers."""
+    model = state.model
+    if model.preset:
+        return ForwardModel.case(fullest(model.parts.signal.name)).parts
+    return replace(model.parts, ionosphere=FULL)
 
 
 def model_to_fit(state: State, spectrum: Spectrum, like: ForwardModel | None = None) -> ForwardModel:
@@ -142,6 +152,13 @@ def changed_priors(model: ForwardModel) -> list[Parameter]:
 def priors_text(model: ForwardModel) -> str:
     """What the Other priors box would hold for a model."""
     return ", ".join(_prior(p, "") for p in changed_priors(model))
+
+
+def priors_example(model: ForwardModel) -> str:
+    """Something that the Other priors box could hold for a model."""
+    if model.has_absorption:
+        return "TEC=4:12, TEC_rms=0:3"
+    return ", ".join(f"{p.name}={p.sweep[0]:.3g}:{p.sweep[1]:.3g}" for p in islice(model.inputs, 1))
 
 
 def departures(config: TrainingConfig) -> list[str]:

@@ -5,6 +5,8 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qs, urlencode
 
+import numpy as np
+
 from g21dash import upgrade
 from g21dash.jobs.store import Run
 from g21dash.physics.scene import Scene
@@ -16,6 +18,7 @@ from g21dash.ui.state import DEFAULTS, MODEL, State
 
 VERSION = "2"
 MAX_LABEL = 40
+_HOTTEST_K = 1e100
 _PLUMBING = ("bokeh-", "_")  # keys that Bokeh and browsers add to an address
 Tables = Mapping[str, Table] | None
 
@@ -98,6 +101,14 @@ def scene_of(state: State) -> Scene:
     return Scene(state.model, state.values, state.hours, state.seed)
 
 
+def computed(scene: Scene) -> Scene:
+    """The scene, or a ValueError if its spectrum cannot be computed."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        if not np.abs(scene.parts.antenna).max() < _HOTTEST_K:
+            raise ValueError("The spectrum is too large to compute at these values: narrow the band, or press Reset")
+    return scene
+
+
 def pin(state: State, label: str) -> str:
     """The current curves as a labelled reference: "label|query"."""
     if len(label) > MAX_LABEL:
@@ -121,4 +132,4 @@ def _unpin(text: str, *named: tuple[str, Table]) -> tuple[str, Scene]:
     if not bar or len(label) > MAX_LABEL or problems:
         cause = problems[0] if problems else f"give a label of at most {MAX_LABEL} characters, then | and settings"
         raise ValueError(f"pin = {text[:40]!r} is not allowed: {cause}")
-    return label, scene_of(State(**settings, tables=tables))
+    return label, computed(scene_of(State(**settings, tables=tables)))

@@ -20,14 +20,20 @@ _load = lru_cache(16)(Network.load)
 
 def choices(visit: Visit) -> dict[str, str]:
     """{key: label} of every network that is ready or on its way."""
-    runs = visit.runs
-    found = {"": f"Pretrained, for case {visit.state.case}"}
-    found |= {case: f"Pretrained {case}: {preset.title}" for case, preset in CASES.items()}
+    runs, preset = visit.runs, visit.state.model.preset
+    found = {"": f"Pretrained, for case {preset}" if preset else "Pretrained: none has these parts"}
+    found |= {case: f"Pretrained {case}: {entry.title}" for case, entry in CASES.items()}
     found[WIDE_TEC] = "Pretrained 1d: varying TEC of 4 to 12"
     for run_id in runs.ids("train"):
         if runs.statuses[run_id].active or runs.statuses[run_id].state == "finished":
             found[run_id] = runs.label(run_id)
     return found | ({UPLOADED: f"Uploaded: {runs.uploaded[0]}"} if runs.uploaded else {})
+
+
+def _own_case(visit: Visit) -> str:
+    if not (model := visit.state.model).preset:
+        raise ValueError(f"No pretrained network has the parts {model.name}: train one on the Train tab.")
+    return model.preset
 
 
 def load(visit: Visit, key: str) -> Network:
@@ -38,7 +44,7 @@ def load(visit: Visit, key: str) -> Network:
     if key == UPLOADED:
         raise ValueError("An uploaded network is not kept on the server: upload it again on the Results tab.")
     if not ID.fullmatch(key):
-        return Network.pretrained(key or visit.state.case)
+        return Network.pretrained(key or _own_case(visit))
     if key not in runs.ids("train"):
         raise ValueError(f"Run {key[:6]} is not among this page's runs.")
     if (status := runs.statuses[key]).state != "finished":
@@ -59,5 +65,5 @@ def download(visit: Visit, key: str) -> None:
         name = f"{network.model.name}-run-{run.origin.number or ''}-{key[:6]}"
         keras_file = run.folder / KERAS if (run.folder / KERAS).exists() else None
     else:
-        name = f"{key or visit.state.case}-pretrained"
+        name = f"{key or _own_case(visit)}-pretrained"
     visit.download(f"network-{re.sub(r'[^A-Za-z0-9_]+', '-', name)}.zip", partial(network.to_zip, keras_file))

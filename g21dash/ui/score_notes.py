@@ -8,6 +8,7 @@ from g21dash.networks.config import TrainingConfig
 from g21dash.networks.network import Network
 from g21dash.paper import published
 from g21dash.paper.scoreboard import Scoreboard
+from g21dash.physics.cases import fullest
 from g21dash.physics.forward import ForwardModel
 from g21dash.ui import experiment, markup
 from g21dash.ui.markup import Markup, number
@@ -24,7 +25,7 @@ _CAUSES = {
     ),
     "T_e": (
         ("a0", "a1", "a2", "a3"),
-        "A change of 1% in the D layer's glow is smooth, and the foreground's four terms absorb it.",
+        "A change of 1% in the D layer's glow is smooth, and the foreground's terms absorb it.",
     ),
     "a3": (("TEC",), "Its range is only ±1%, and the signal and the ionosphere can imitate so small a change."),
     "f_star": (
@@ -72,12 +73,17 @@ def _two(value: float) -> str:
 
 @lru_cache(16)
 def _limit(network: Network) -> dict[str, float]:
-    """The R² that each parameter can reach: the forecast's, or the pretrained network's where that is higher."""
-    config, case = network.config, network.model.name
-    if experiment.departures(config):
+    """The R² that each parameter can reach: the exact limit where it is stored, or else the forecast's.
+
+    Both are estimates, so the pretrained network's score stands where that is higher.
+    """
+    config, case = network.config, network.model.preset
+    if not case or experiment.departures(config):
         return forecast_limit(config.model, config.hours, _FORECAST_DRAWS)
-    reached = Network.pretrained(case).scores.r2
-    return {name: max(r2, reached[name]) for name, r2 in Scoreboard.bundled().r2(case, "limit").items()}
+    board, reached = Scoreboard.bundled(), Network.pretrained(case).scores.r2
+    is_exact = any((entry["case"], entry["method"]) == (case, "exact") for entry in board.entries)
+    limit = board.r2(case, "exact" if is_exact else "limit")
+    return {p.name: max(limit[p.name], reached[p.name]) for p in network.model.parameters}
 
 
 def _cause(name: str, model: ForwardModel) -> str:
@@ -93,19 +99,21 @@ def _effort(config: TrainingConfig) -> str:
             "The paper's recipe is given raw spectra, in which the foreground swamps the signal. "
             "The tuned recipe removes the foreground first."
         )
-    best = Network.pretrained(config.model.name).config
+    best = Network.pretrained(config.model.preset or fullest(config.model.parts.signal.name)).config
     own = f"It learned from {config.split[0]:,} spectra for {config.epochs:,} epoch{'s' if config.epochs > 1 else ''}"
     if config.split[0] < best.spectra or config.epochs < best.epochs:
         return f"{own}; the pretrained {best.model.name} network had {best.spectra:,} for {best.epochs}."
-    return f"{own}, no less than the pretrained network, so try other layers or another learning rate."
+    return f"{own}, no less than the pretrained networks, so try other layers or another learning rate."
 
 
 def _against_paper(network: Network, limit: Mapping[str, float]) -> str:
+    if not network.model.preset:
+        return "The paper has no figures for these parts."
     if departures := experiment.departures(network.config):
         return f"The paper's figures are for other spectra: this network has {', '.join(departures)}."
     ours, paper, most = (
         network.signal_mean(dict(table)) or 0.0
-        for table in (network.scores.r2, published.R2[network.model.name], limit)
+        for table in (network.scores.r2, published.R2[network.model.preset], limit)
     )
     if ours >= paper:
         return f"Its signal R² reaches the paper's {paper:.3f}, on independent draws."

@@ -1,67 +1,89 @@
 """The sliders of the forward model."""
 
+from g21dash.paper import appendix
 from g21dash.parameters import HOURS
-from g21dash.physics.cases import CASES
-from g21dash.physics.parts import FOREGROUNDS, IONOSPHERES
-from g21dash.ui.controls import Controls, Field, button, heading, setting, slider
-from g21dash.ui.settings.model import BAND
-from g21dash.ui.state import MODEL, SLIDERS, State
+from g21dash.physics.cases import CASES, fullest
+from g21dash.physics.component import Component
+from g21dash.physics.parts import SIGNALS, Parts
+from g21dash.ui import experiment
+from g21dash.ui.controls import Controls, Field, button, heading, note, setting, slider
+from g21dash.ui.parts_choice import PartsChoice
+from g21dash.ui.state import MODEL, PARTS, SLIDERS, State
+from g21dash.ui.visit import Visit
 
-FOREGROUND, IONOSPHERE = FOREGROUNDS["logpoly4"].parameters, IONOSPHERES["full"].parameters
 _HINT = "Drag a slider or type a value. The coloured stretch of each track is the networks' training range."
 
 
 def band_fields(state: State) -> list[Field]:
+    """The band's edges, with the signal's own as their defaults, and the channels."""
     low, high = state.model.parts.signal.band
     return [setting("fmin", placeholder=f"{low:.1f}"), setting("fmax", placeholder=f"{high:.1f}"), setting("channels")]
 
 
-def _signal_choice(current: str) -> Field:
+def _papers_signal(state: State) -> str:
+    """The model's signal if the paper has it, or else the default case's."""
+    return CASES[fullest(state.model.parts.signal.name)].signal
+
+
+def _signal_choice(state: State) -> Field:
     """The case, where only its signal matters: the cases with the same effects, named by their signal."""
-    effects = CASES[current].foreground, CASES[current].ionosphere
+    effects = CASES[state.case].foreground, CASES[state.case].ionosphere
     signals = {name: case.signal for name, case in CASES.items() if (case.foreground, case.ionosphere) == effects}
-    return setting("case", signals, label="Signal", help="The model of the 21-cm signal.")
+    shown = next(name for name, signal in signals.items() if signal == _papers_signal(state))
+    return setting("case", signals, label="Signal", help="The model of the 21-cm signal.", shown=shown)
 
 
-def _sliders(state: State, names: set[str]) -> list[Field]:
-    fields, parts = [], state.model.parts
-    groups = {"21-cm signal": parts.signal.parameters, "Foreground": parts.foreground.parameters or FOREGROUND}
-    groups |= {"Ionosphere": IONOSPHERE} | {effect.title: effect.parameters for effect in parts.instrument}
-    for title, group in groups.items():
-        if sliders := [slider(p) for p in group if p.name in names and p.name in SLIDERS]:
-            fields += [heading(title), *sliders]
-    return fields
+def _groups(parts: Parts) -> dict[str, Component]:
+    sky = {"21-cm signal": parts.signal, "Foreground": parts.foreground, "Ionosphere": parts.ionosphere}
+    return sky | {f"Instrument: {effect.title}": effect for effect in parts.instrument}
 
 
-def _fields(state: State) -> list[Field | None]:
+class Sidebar:
     """Only what changes something on the open tab."""
-    reset = button(
-        "Reset", lambda: state.reset("zoom", *set(MODEL) - {"case"}), help="Back to the defaults, and no zoom."
-    )
-    conserve = setting("conserve") if state.model.has_refraction else None
-    sky = {p.name for p in FOREGROUND + IONOSPHERE}
-    observation = [heading("Observation"), slider(HOURS)]
-    if state.tab == "Explore" and state.mystery is not None:
-        return [_signal_choice(state.case), reset, *_sliders(state, state.values.keys() - sky)]
-    if state.tab == "Recover" and state.source != "sliders":
-        return [setting("case"), reset, *observation, conserve]
-    observation += band_fields(state)
-    if state.tab == "Ionosphere":
-        return [
-            _signal_choice(state.case),
-            reset,
-            *_sliders(state, {*state.values, *sky}),
-            *observation,
-            setting("seed"),
-        ]
-    if state.tab == "Explore" and not state.model.has_foreground:  # no panel shows the noise
-        noise = [heading("Noise in a saved spectrum"), slider(HOURS), setting("seed")]
-        return [setting("case"), reset, *_sliders(state, {*state.values}), heading("Band"), *band_fields(state), *noise]
-    seed = None if state.tab == "Sensitivity" else setting("seed")
-    return [setting("case"), reset, *_sliders(state, {*state.values}), conserve, *observation, seed]
 
+    def __init__(self, visit: Visit) -> None:
+        self._state = visit.state
+        self._parts = PartsChoice(visit, self._show)
+        self.view = Controls(self._state, self._fields(), look="sidebar", hint=_HINT)
+        self._state.param.watch(self._show, ["tab", "source", "method", "mystery"])
 
-def sidebar(state: State) -> Controls:
-    controls = Controls(state, _fields(state), look="sidebar", hint=_HINT)
-    state.param.watch(lambda *_: controls.show(_fields(state)), [*BAND, "tab", "source", "mystery"])
-    return controls
+    def _show(self, *_: object) -> None:
+        self.view.show(self._fields())
+
+    def _sliders(self, groups: dict[str, Component], every: bool = False) -> list[Field]:
+        fields = []
+        for title, component in groups.items():
+            shown = [p for p in component.parameters if p.name in SLIDERS and (every or not self._parts.hides(p.name))]
+            if shown:
+                fields += [heading(title), *map(slider, shown)]
+        return fields
+
+    def _reset(self) -> None:
+        self._state.reset("zoom", *set(MODEL) - {"case", *PARTS})
+
+    def _fields(self) -> list[Field | None]:
+        state, model, parts = self._state, self._state.model, self._parts
+        reset = button("Reset", self._reset, help="The sliders and the band back to their defaults, and no zoom.")
+        observation = [heading("Observation"), slider(HOURS)]
+        if state.tab == "Explore" and state.mystery is not None:
+            return [_signal_choice(state), reset, *self._sliders({"21-cm signal": SIGNALS[_papers_signal(state)]})]
+        if state.tab == "Ionosphere":
+            case = _signal_choice(state) if model.preset and not parts.is_open else parts.case()
+            sliders = self._sliders(_groups(experiment.parts_to_average(state)), every=True)
+            top = [case, parts.toggle(), reset, *parts.fields(ionosphere=False)]
+            return [*top, *sliders, *observation, *band_fields(state), setting("seed")]
+
+        top = [parts.case(), parts.toggle(), reset, *parts.fields()]
+        conserve = setting("conserve") if model.has_refraction else None
+        if state.tab == "Recover" and state.source in appendix.TABLES:
+            return [note("unused", "Appendix A has its own model and values, so no slider applies."), reset]
+        if state.tab == "Recover" and state.source != "sliders":
+            if state.method in ("edges", "compare"):
+                return [note("unused", "This fit takes its models from the tab, so no slider applies."), reset]
+            return [*top, *observation, conserve]
+        sliders = self._sliders(_groups(model.parts))
+        if state.tab == "Explore" and not model.has_foreground:  # no panel shows the noise
+            noise = [heading("Noise in a saved spectrum"), slider(HOURS), setting("seed")]
+            return [*top, *sliders, conserve, heading("Band"), *band_fields(state), *noise]
+        seed = None if state.tab == "Sensitivity" else setting("seed")
+        return [*top, *sliders, conserve, *observation, *band_fields(state), seed]

@@ -16,7 +16,19 @@ from g21dash.ui.settings.results import NO_NETWORK, UPLOADED, ResultsSettings
 from g21dash.ui.settings.sensitivity import SensitivitySettings
 from g21dash.ui.settings.train import MAX_RUNS, TrainSettings
 
-__all__ = ["BAND", "DEFAULTS", "MAX_PINS", "MAX_RUNS", "MODEL", "NO_NETWORK", "SLIDERS", "TABS", "UPLOADED", "State"]
+__all__ = [
+    "BAND",
+    "DEFAULTS",
+    "MAX_PINS",
+    "MAX_RUNS",
+    "MODEL",
+    "NO_NETWORK",
+    "PARTS",
+    "SLIDERS",
+    "TABS",
+    "UPLOADED",
+    "State",
+]
 
 
 class State(
@@ -37,6 +49,10 @@ class State(
 
     def pick(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names}
+
+    def snapshot(self, *names: str) -> "State":
+        """A state with only these settings and the visitor's tables, which another thread can read."""
+        return State(**self.pick(*names, "tables"))
 
     @property
     def model(self) -> ForwardModel:

@@ -14,7 +14,7 @@ from g21dash.plots.palette import colour
 from g21dash.plots.tables import plot_csv
 from g21dash.ui import link, pins, zoom
 from g21dash.ui.session import open_link
-from g21dash.ui.sidebar import sidebar
+from g21dash.ui.sidebar import Sidebar
 from g21dash.ui.state import MAX_PINS, SLIDERS, State
 
 CHANGES = st.dictionaries(st.sampled_from(list(SLIDERS)), st.floats(0, 1), max_size=4).map(
@@ -88,8 +88,8 @@ def test_every_input_of_the_sidebar_changes_a_plot(query):
     def tables():
         return [plot_csv(plot) for grid in dashboard.tabs[state.tab].grids for plot in grid.plots]
 
-    for field in sidebar(state).fields:
-        if field["kind"] not in ("heading", "button"):
+    for field in Sidebar(dashboard.visit).view.fields:
+        if field["kind"] not in ("heading", "button", "disclosure"):
             name, before = field["name"], tables()
             choices = [value for value, _ in field.get("options", ()) if value != state.case] or [others[name]]
             for value in choices:

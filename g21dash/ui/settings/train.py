@@ -26,6 +26,6 @@ class TrainSettings(param.Parameterized):
     priors = param.String(
         regex=r".{0,800}\Z",
         label="Other priors",
-        doc="Ranges that replace the paper's, such as TEC=4:12, TEC_rms=0:3, or a3=fixed.",
+        doc="A range frees a parameter, as TEC=4:12. A number fixes it, as a3=0.03, and a3=fixed takes its slider's.",
     )
     run = param.List(bounds=(0, MAX_RUNS), item_type=str)

@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from g21dash import records
@@ -31,7 +30,7 @@ class Explore(Tab):
 
     def refresh(self) -> None:
         state = self.state
-        if self.changed("toolbar", "case", "mystery", "pin", also=self._label):
+        if self.changed("toolbar", "case", "signal", "mystery", "pin", also=self._label):
             self._toolbar.show(self._tools() if state.mystery is None else self._mystery_tools())
         wants_ares = state.ares and state.model.parts.signal.name == "tanh" and state.mystery is None
         if wants_ares:
@@ -40,11 +39,17 @@ class Explore(Tab):
         shown = wants_ares, id(answer), "ares" in self.pending
         if not self.changed("plots", *MODEL, "spread", "pin", "mystery", "reveal", also=shown):
             return
-        panels = Panels(link.scene_of(state), [link.unpin(text, state.tables) for text in state.pin], state.spread)
+        pinned = [link.unpin(text, state.tables) for text in state.pin]
         if state.mystery is not None:
-            self._show_mystery(panels, mystery(state.model.parts.signal.name, state.mystery))
+            self._show_mystery(pinned, mystery(state.model.parts.signal.name, state.mystery))
             return
-        plots, words = panels.all(), ""
+        try:
+            panels = Panels(link.computed(link.scene_of(state)), pinned, state.spread)
+            plots, words = panels.all(), ""
+        except ValueError as error:
+            self._text.show(markup.message("bad", "Nothing can be drawn.", f"{error}."))
+            self._grid.show([])
+            return
         if isinstance(answer, ValueError):
             words = markup.message("warn", "ARES cannot be used.", str(answer))
         elif wants_ares:
@@ -86,11 +91,13 @@ class Explore(Tab):
 
     def _save_spectrum(self, suffix: str) -> None:
         self.visit.browser.download(
-            f"spectrum{suffix}", records.spectrum_of(link.scene_of(self.state)).to_bytes(suffix)
+            f"spectrum{suffix}", records.spectrum_of(link.computed(link.scene_of(self.state))).to_bytes(suffix)
         )
 
     def _save_panels(self) -> None:
         plots = [card.on_screen for card in self._grid.cards]
+        if not plots:
+            raise ValueError("There is no panel to save")
 
         def make() -> bytes:
             from g21dash.plots import printing
@@ -114,8 +121,9 @@ class Explore(Tab):
         leave = button("Leave the mystery", lambda: self.state.reset("mystery", "reveal"))
         return [setting("mystery"), setting("reveal"), button("Another", self._new_mystery), leave]
 
-    def _show_mystery(self, panels: Panels, hidden: Mystery) -> None:
-        state = self.state
+    def _show_mystery(self, pinned: list[tuple[str, Scene]], hidden: Mystery) -> None:
+        state, model = self.state, hidden.network.model  # it has its own band and parts, whatever the sidebar's were
+        guess = Scene(model, state.pick(*(p.name for p in model.parts.signal.parameters)), state.hours)
         words = [
             markup.paragraph(
                 "Move the signal's sliders until χ² per channel is near 1; Shift and an arrow key take fine steps. "
@@ -124,7 +132,7 @@ class Explore(Tab):
             )
         ]
         if state.reveal:
-            rows = {"You": state.values, "Network": hidden.network_answer, "Truth": hidden.truth}
+            rows = {"You": guess.values, "Network": hidden.network_answer, "Truth": hidden.truth}
             cells = [
                 [
                     who,
@@ -134,11 +142,9 @@ class Explore(Tab):
                 for who, values in rows.items()
             ]
             words.append(markup.table(["", *hidden.truth, "χ² per channel"], cells))
-        model = hidden.network.model  # the mystery has its own band, whatever the sidebar's was
-        guess = Scene(model, state.values, state.hours)
         plots: list[Plot] = [
-            mystery_plots.over_signal(replace(panels, scene=guess, spread=False).signal(), hidden, state.reveal),
-            mystery_plots.mismatch(hidden, state.values),
+            mystery_plots.over_signal(Panels(guess, pinned).signal(), hidden, state.reveal),
+            mystery_plots.mismatch(hidden, guess.values),
         ]
         self._text.show(*words)
         self._grid.show(plots)

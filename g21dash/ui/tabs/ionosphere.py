@@ -10,10 +10,12 @@ from g21dash.networks.network import WIDE_TEC, Network
 from g21dash.paper import published, weather
 from g21dash.paper.weather import Trial
 from g21dash.parameters import Values
+from g21dash.physics.cases import fullest
+from g21dash.physics.forward import ForwardModel
 from g21dash.physics.varying import Weather
 from g21dash.plots import ionosphere as plots
 from g21dash.plots.spec import Plot
-from g21dash.ui import markup
+from g21dash.ui import experiment, markup
 from g21dash.ui.answers import outdated_plot
 from g21dash.ui.batch import give_way
 from g21dash.ui.controls import Controls, setting
@@ -27,6 +29,10 @@ _NETWORKS = {"Tanh, ±1%": "1d", "Physical, ±1%": "2d", "Tanh, 4 to 12 TECU": W
 _TITLES = {"1d": "Table 8: tanh signal", "2d": "Table 9: physical signal", WIDE_TEC: "Tanh signal, wide training"}
 _QUESTION = (*MODEL, "weather", "fluctuation")
 _PENDING = ("Pending", "–", "There is no verdict for these settings yet.")
+_OWN_SKY = (
+    "The networks know only the paper's cases, so each is given its own case's sky. "
+    "Your parts are in the plot of the average less the mean-TEC spectrum."
+)
 _CREDIT = "Two days of TEC above LOFAR from 25 April 2019, from the UQRG maps of UPC-IonSAT and the IGS."
 
 
@@ -76,14 +82,14 @@ class Ionosphere(Tab):
 
     def refresh(self) -> None:
         state = self.state
-        if self.changed("layers", *BAND, "TEC", "T_e"):
-            self._layers.show(plots.layers(state.model.freq_mhz, state.TEC, state.T_e))
+        if self.changed("layers", *BAND, "TEC", "T_e", "D_share"):
+            self._layers.show(plots.layers(state.model.freq_mhz, state.TEC, state.T_e, state.D_share))
         if self.changed("controls", "weather"):
             size = setting("fluctuation", kind="slider", symbol="±", unit="%", log=True, range=[0.1, 50])
             self._controls.show([setting("weather"), size if state.weather == "uniform" else None])
         if not state.dragging and self.changed("trials", *_QUESTION):
-            asked = state.pick(*_QUESTION)
-            self.visit.background("trials", partial(_trials, State(**asked)), partial(self._receive_trials, asked))
+            asked, work = state.pick(*_QUESTION), partial(_trials, state.snapshot(*_QUESTION))
+            self.visit.background("trials", work, partial(self._receive_trials, asked))
         self._show()
 
     def _receive_trials(self, asked: dict[str, Any], outcome: Outcome | ValueError) -> None:
@@ -102,7 +108,7 @@ class Ionosphere(Tab):
         outcome, breakdown = self._outcome, self._breakdown
         pending = self._answered != self.state.pick(*_QUESTION)
         sweep_pending = self._swept != self.state.pick(*self._swept)
-        if self.changed("verdicts", "weather", also=(outcome, pending)):
+        if self.changed("verdicts", "weather", also=(outcome, pending, self.state.model.preset)):
             self._show_trials(outcome, pending)
         if self.changed("errors", also=(outcome, pending, breakdown, sweep_pending)):
             parts = [(outcome.averaging, pending)] if isinstance(outcome, Outcome) else []
@@ -118,6 +124,7 @@ class Ionosphere(Tab):
             rows = [[label, *(_PENDING if pending else _verdict(trials[label]))] for label in _NETWORKS]
             self._verdicts.show(
                 markup.paragraph(_CREDIT, css="soft") if self.state.weather == "measured" else "",
+                "" if self.state.model.preset else markup.paragraph(_OWN_SKY, css="soft"),
                 markup.table(["Network", "Verdict", "Signal error", "Why"], rows, css="words"),
             )
         series = outcome.series if isinstance(outcome, Outcome) else []
@@ -153,8 +160,9 @@ def _trials(state: State) -> Outcome:
         series = Weather.uniform(state.TEC, state.T_e, state.fluctuation, state.seed)
     values, names = state.all_values, ("TEC", "T_e")
     trials = {label: weather.trial(Network.pretrained(n), series, values, state.seed) for label, n in _NETWORKS.items()}
-    models = [trial.network.model for trial in trials.values()]
-    model = next((m for m in models if m.signal_parameters == state.model.signal_parameters), models[0])
+    parts = experiment.parts_to_average(state)
+    channels = Network.pretrained(fullest(parts.signal.name)).model if state.model.preset else state.model
+    model = ForwardModel(parts, channels.freq_mhz)
     figures = [plots.time_series(series, name) for name in names]
     figures += [plots.histogram(series, name, trials) for name in names]
     return Outcome(trials, figures, plots.averaging(model, series, values, state.hours))
@@ -163,8 +171,7 @@ def _trials(state: State) -> Outcome:
 def _sweeps(values: Values, seed: int) -> Plot:
     sweeps = {}
     for label, name in _NETWORKS.items():
-        own = {p.name: values[p.name] for p in Network.pretrained(name).model.inputs if p.name in values}
-        sweeps[label] = _sweep(name, seed, **own)
+        sweeps[label] = _sweep(name, seed, **Network.pretrained(name).model.own(values))
     return plots.breakdown(sweeps)
 
 

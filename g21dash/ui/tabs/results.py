@@ -1,6 +1,7 @@
 """Results: what a network recovers from unseen spectra, beside the paper's figures."""
 
 from functools import partial
+from statistics import fmean
 
 from g21dash.networks.files import MAX_ARCHIVE_BYTES
 from g21dash.networks.metrics import LEVELS
@@ -26,6 +27,7 @@ class Results(Tab):
         self._controls, self._waiting, self._summary = Controls(self.state), Text(), Text()
         self._scatters = Grid(visit, width=17.5, height=18.5, most=7, linked=False)
         self._curves = Grid(visit, height=21, linked=False)
+        self._papers = Grid(visit, height=21, most=4, linked=False)
         self._scores, self._reasons = Text(card=True), Text(card=True)
         self.view.objects = [
             self._controls,
@@ -40,7 +42,9 @@ class Results(Tab):
             ),
             self._curves.view,
             Text(_scoreboard(Scoreboard.bundled()), card=True),
+            self._papers.view,
         ]
+        self._papers.show(plots.papers_losses(Scoreboard.bundled()))
 
     def refresh(self) -> None:
         choices, waiting = networks.choices(self.visit), ""
@@ -48,8 +52,9 @@ class Results(Tab):
         try:
             network = networks.load(self.visit, key)
         except ValueError as error:
-            network = networks.load(self.visit, "")
-            waiting = markup.message("warn", str(error), "Below is the pretrained network.")
+            case = self.state.model.preset or self.state.case
+            network = Network.pretrained(case)
+            waiting = markup.message("warn", str(error), f"Below is the pretrained network of case {case}.")
         self._waiting.show(waiting)
         if self.changed("controls", "network", also=(choices, bool(waiting))):
             if key not in choices:
@@ -76,8 +81,7 @@ class Results(Tab):
         self._scores.show(_scores(network))
         self._reasons.show(_READING, markup.progress(0, 1))
         self.visit.background("score notes", partial(score_notes.notes, network), self._show_notes)
-        calibration = [plots.calibration(network)] if network.config.is_tuned else []
-        self._curves.show([plots.losses({"": network.history}), *calibration])
+        self._curves.show(plots.learning(network))
 
     def _show_notes(self, notes: list[Markup | str] | ValueError) -> None:
         if isinstance(notes, ValueError):
@@ -85,14 +89,20 @@ class Results(Tab):
         self._reasons.show(_READING, markup.bullets(notes))
 
 
+def _mean(network: Network, r2: dict[str, float]) -> str:
+    """The mean over the signal's parameters, or over all if it has none."""
+    signal = network.signal_mean(r2)
+    return number(fmean(r2.values()) if signal is None else signal, ".3f")
+
+
 def _summary(network: Network) -> Markup:
     config, scores = network.config, network.scores
-    headline = f"Signal R² {number(network.signal_mean(scores.r2), '.3f')}"
+    headline = f"{'Signal' if network.model.signal_parameters else 'Mean'} R² {_mean(network, scores.r2)}"
     hours = [f"{config.hours:,g} h"] if config.hours == HOURS.fiducial and config.model.sigma_k is None else []
     details = ", ".join(hours + experiment.departures(config))
-    tested = f"on {scores.count:,} unseen noisy spectra of case {config.model.name} ({details})"
+    tested = f"on {scores.count:,} unseen noisy spectra of {experiment.called(config.model)} ({details})"
     if config.is_covarying:
-        fair = number(network.signal_mean(scores.independent_r2), ".3f")
+        fair = _mean(network, scores.independent_r2)
         return markup.message(
             "warn",
             f"{headline} with co-varying draws,",
@@ -100,13 +110,15 @@ def _summary(network: Network) -> Markup:
             f"network scores {fair}.",
         )
     error = f"The rebuilt signal's median error is {scores.signal_error_mk:.2g} mK RMS."
+    if not network.model.signal_parameters:
+        error = "The signal has no free parameter."
     if scores.overconfident:
         return markup.message("warn", headline, f"{tested}. {error} Do not trust this network: {OVERCONFIDENT}.")
     return markup.message("plain", headline, f"{tested}, with independent draws. {error}")
 
 
 def _scores(network: Network) -> Markup:
-    scores, case = network.scores, network.model.name
+    scores, case = network.scores, network.model.preset or ""
     label = " (co-varying)" if network.config.is_covarying else ""
     held = {
         level: {n: 100 * shares[LEVELS.index(level)] for n, shares in scores.coverage.items()} for level in (0.68, 0.95)
@@ -114,10 +126,10 @@ def _scores(network: Network) -> Markup:
     table = {
         f"R²{label}": (scores.r2, "z.3f"),
         "R² on independent draws": (scores.independent_r2, ".3f"),
-        "Paper's R²": (published.R2[case], ".3f"),
+        "Paper's R²": (published.R2.get(case, {}), ".3f"),
         f"RMSE, min-max{label}": (scores.rmse_scaled, ".3f"),
         f"RMSE, relative{label}": (scores.rmse_relative, ".3f"),
-        "Paper's RMSE": (published.RMSE[case], ".3f"),
+        "Paper's RMSE": (published.RMSE.get(case, {}), ".3f"),
         f"MAPE (%){label}": (scores.mape, ".2f"),
         "Paper's MAPE (%)": (published.MAPE.get(case, {}), ".2f"),
         **{f"{level:.0%} holds (%)": (shares, ".1f") for level, shares in held.items()},
@@ -136,9 +148,17 @@ def _scores(network: Network) -> Markup:
     return markup.join(markup.table(["", *table], rows), made)
 
 
+def _cell(value: str | float | None) -> str:
+    """Text is set to the left, with a line for each of its clauses."""
+    if isinstance(value, str):
+        return markup.join(*(markup.tag("div", line, css="text") for line in value.split("; ")))
+    return number(value, ".3f" if value is None or abs(value) < 10 else ",.1f")
+
+
 def _as_markup(table: Table) -> Markup:
-    rows = ([cell if isinstance(cell, str) else number(cell, ".3f") for cell in row] for row in table.rows)
-    return markup.table(table.header, rows)
+    is_text = [any(isinstance(cell, str) for cell in column) for column in zip(*table.rows, strict=True)]
+    header = [_cell(title) if text else title for title, text in zip(table.header, is_text, strict=True)]
+    return markup.table(header, (list(map(_cell, row)) for row in table.rows))
 
 
 def _scoreboard(board: Scoreboard) -> Markup:
@@ -150,8 +170,9 @@ def _scoreboard(board: Scoreboard) -> Markup:
             markup.tag("code", "g21dash reproduce"),
             ". Under our reconstruction of the model, the paper's recipe gives the published scores with co-varying "
             "draws and not with independent ones. We do not have the authors' data, and cannot know how it was drawn. "
-            "The forecast limit is a local estimate; for the physical signal it ignores the prior's edges, and is too "
-            "low.",
+            "The exact limit is the score of the exact posterior's mean, which no method beats on average; it is "
+            "measured on fewer spectra, so a network can pass it by chance. The forecast limit is a local estimate of "
+            "it, which for the physical signal ignores the prior's edges and is too low.",
             css="soft",
         ),
         _as_markup(summary),

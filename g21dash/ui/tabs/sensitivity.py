@@ -9,15 +9,16 @@ import numpy as np
 
 from g21dash.inference import sobol
 from g21dash.inference.fisher import Forecast, forecast
-from g21dash.parameters import Parameter
+from g21dash.parameters import Parameter, from_cube
+from g21dash.physics.component import NONE
 from g21dash.physics.forward import ForwardModel
 from g21dash.plots import sensitivity as plots
 from g21dash.plots.spec import Plot
-from g21dash.ui import markup
+from g21dash.ui import link, markup
 from g21dash.ui.controls import Controls, setting
 from g21dash.ui.layout import Grid, Text
 from g21dash.ui.markup import Markup
-from g21dash.ui.state import BAND, MODEL, State
+from g21dash.ui.state import BAND, MODEL, PARTS, State
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
@@ -32,26 +33,37 @@ class Sensitivity(Tab):
         self._controls, self._text = Controls(self.state), Text()
         self._grid = Grid(visit, height=22.5, most=4, linked=False, fill=True)
         self._plots: dict[str, list[Plot]] = {"sweep": [], "forecast": [], "ranking": []}
-        self._words = markup.join()
+        self._words, self._no_sweep = markup.join(), ""
         self.view.objects = [self._controls, self._text, self._grid.view]
 
     def refresh(self) -> None:
         """The sweep follows a drag; the forecast waits until the slider settles."""
         state, model = self.state, self.state.model
-        inputs = {p.name: p for p in model.inputs if p.name in state.values}
+        sliders = state.values
+        inputs = {p.name: p for p in model.inputs if p.name in sliders}
+        self._controls.visible = bool(inputs)
+        if not inputs:
+            self._text.show(markup.message("plain", "This model has no parameter to study.", "Choose other parts."))
+            self._grid.show([])
+            return
         free = [name for name, p in inputs.items() if (name not in state.fixed if p.prior else name in state.freed)]
-        focus = inputs.get(state.focus) or model.inputs[0]
+        focus = inputs.get(state.focus) or next(iter(inputs.values()))
         others = [name for name in free if name != focus.name] if focus.name in free else []
         versus = state.versus if state.versus in others else next(iter(others), "")
-        quantity = state.quantity if model.has_refraction else "signal"
-        if self.changed("controls", "case", "focus", "versus", "fixed", "freed"):
+        quantities = _quantities(model)
+        quantity = state.quantity if state.quantity in quantities else quantities[0]
+        if self.changed("controls", "case", *PARTS, "focus", "versus", "fixed", "freed"):
             self._show_controls(inputs, focus.name, focus.name in free, others, versus)
 
         def forecast_job() -> Callable[[], Any]:
-            return partial(_forecast, State(**state.pick(*_FORECAST)), inputs, focus.name, versus)
+            return partial(_forecast, state.snapshot(*_FORECAST), inputs, focus.name, versus)
 
         if self.changed("sweep", *_MODEL, "focus", "quantity"):
-            self._plots["sweep"] = [plots.sweep(model, state.values, focus, quantity)]
+            try:
+                link.computed(link.scene_of(state))
+                self._plots["sweep"], self._no_sweep = [plots.sweep(model, sliders, focus, quantity)], ""
+            except ValueError as error:
+                self._plots["sweep"], self._no_sweep = [], markup.message("warn", "No sweep.", f"{error}.")
         self.ask("forecast", *_FORECAST, job=forecast_job, then=self._show_forecast)
         self.ask(
             "ranking", *BAND, also=quantity, job=lambda: partial(_ranking, model, quantity), then=self._show_ranking
@@ -62,14 +74,15 @@ class Sensitivity(Tab):
         self, inputs: dict[str, Parameter], focus: str, is_free: bool, others: list[str], versus: str
     ) -> None:
         held = {name: name for name, p in inputs.items() if not p.prior}
+        unknown = {name: name for name in inputs if name not in held}
         self._controls.show(
             [
                 setting("focus", {name: name for name in inputs}, shown=focus),
                 setting("versus", {name: name for name in others}, shown=versus) if others else None,
-                setting("quantity") if self.state.model.has_refraction else None,
+                setting("quantity") if len(_quantities(self.state.model)) > 1 else None,
                 setting("goal") if is_free else None,
                 setting("goal_of") if is_free else None,
-                setting("fixed", {name: name for name in inputs if name not in held}),
+                setting("fixed", unknown) if unknown else None,
                 setting("freed", held) if held else None,
             ]
         )
@@ -85,15 +98,27 @@ class Sensitivity(Tab):
         self._show()
 
     def _show(self) -> None:
-        self._text.show(self._words, pending="forecast" in self.pending)
+        if not self._controls.visible:  # an answer for the model before this one
+            return
+        self._text.show(self._no_sweep, self._words, pending="forecast" in self.pending)
         older = [plot for part in self.pending for plot in self._plots[part]]
         self._grid.show([plot for group in self._plots.values() for plot in group], pending=older)
+
+
+def _quantities(model: ForwardModel) -> list[str]:
+    """What a sweep and a ranking can be for."""
+    if not model.has_refraction:
+        return ["signal"]
+    return ["excess"] if model.parts.signal.name == NONE else ["signal", "excess"]
 
 
 def _forecast(state: State, inputs: dict[str, Parameter], focus: str, versus: str) -> tuple[Markup, list[Plot]]:
     freed = {name: p.slider for name, p in inputs.items() if name in state.freed and not p.prior}
     model = state.model.with_priors(freed) if freed else state.model
-    fixed = [name for name in state.fixed if name in inputs and name not in freed]
+    fixed = [name for name in state.fixed if name in inputs and inputs[name].prior]
+    link.computed(link.scene_of(state))
+    if len(model.parameters) - len(fixed) >= model.freq_mhz.size:
+        raise ValueError("It needs more channels than unknown parameters")
     result = forecast(model, state.hours, fixed=fixed, **state.values)
     shown = [plots.errors(result), plots.correlation(result)]
     if focus not in result.names:
@@ -111,8 +136,12 @@ def _forecast(state: State, inputs: dict[str, Parameter], focus: str, versus: st
 
 
 @lru_cache(32)
-def _ranking(model: ForwardModel, quantity: str) -> Plot:
+def _ranking(model: ForwardModel, quantity: str) -> Plot | None:
+    """None if no free parameter changes the quantity."""
     coarse = replace(model, freq_mhz=np.linspace(model.freq_mhz[0], model.freq_mhz[-1], 96))
+    ends = from_cube(model.parameters, np.linspace(np.zeros(len(model.parameters)), 1, 3))
+    if not np.ptp(np.atleast_2d(getattr(coarse.components(**ends), quantity)), axis=0).any():
+        return None
     return plots.ranking(coarse.freq_mhz, sobol.total_indices(coarse, quantity, 512), quantity)
 
 
@@ -137,9 +166,10 @@ def _how_long(result: Forecast, parameter: Parameter, goal: float) -> tuple[str,
 def _ridge(result: Forecast) -> str:
     if not result.degenerate:
         return ""
+    factor, *others = result.degenerate
     return markup.message(
         "warn",
         "Exact degeneracy.",
-        f"Doubling f_star and halving {', '.join(result.degenerate[1:])} leaves the spectrum unchanged. Only the "
+        f"Doubling {factor} and halving {', '.join(others)} leaves the spectrum unchanged. Only the "
         "products are measured, however long you observe: take one of them as known to break it.",
     )

@@ -12,6 +12,7 @@ from g21dash.ui import experiment, markup, networks
 from g21dash.ui.controls import Controls, Field, button, heading, setting
 from g21dash.ui.layout import PADDED, Grid, Text, stack
 from g21dash.ui.parsing import parse
+from g21dash.ui.parts_choice import PartsChoice
 from g21dash.ui.run_list import RunList, status_box
 from g21dash.ui.sidebar import band_fields
 from g21dash.ui.state import DEFAULTS, MODEL, State
@@ -42,26 +43,36 @@ class Train(Tab):
         self._status, self._actions, self._table = Text(), Controls(self.state), Text(card=True)
         self._held, self._list = Text(), RunList(self.runs, "train", self._show_runs)
         self._grid = Grid(visit, height=24, linked=False, fill=True)
+        self._parts = PartsChoice(visit, self._show_form)
         right = stack(self._status, self._actions, self._grid.view, self._table, flex="999 1 30em", width="auto")
         left = stack(self._form, self._held, flex="1 1 30em", width="auto", box_sizing="border-box", **PADDED)
         self.view.objects = [stack(left, right, flex_direction="row", flex_wrap="wrap", flex="1 0 auto")]
 
     def refresh(self) -> None:
-        if self.changed("form", "case", "recipe"):
-            self._form.show(self._fields())
+        if self.changed("form", "recipe"):
+            self._show_form()
         if self.changed("held", *MODEL, "priors"):
             self._show_held()
-        if self.changed("runs", "case", "run", also=self.runs.statuses):
+        if self.changed("runs", "run", also=(self.runs.statuses, self._nearest_case())):
             self._show_runs()
 
+    def _nearest_case(self) -> str:
+        return self.state.model.preset or self.state.case
+
+    def _show_form(self) -> None:
+        self._form.show(self._fields())
+
     def _fields(self) -> list[Field | None]:
-        usual = recipe_defaults(self.state.recipe, self.state.case)
+        model = self.state.model
+        usual = recipe_defaults(self.state.recipe, model.name)
         return [
             button("Train", self._train, primary=True, help="Start a run with the settings below."),
             heading("Or start a preset"),
             *(button(name, partial(self._preset, name)) for name in PRESETS),
             heading("Network"),
-            setting("case"),
+            self._parts.case(),
+            self._parts.toggle(),
+            *self._parts.fields(),
             setting("recipe", action=self._choose_recipe),
             setting("draws"),
             setting("spectra", placeholder=str(usual["spectra"])),
@@ -73,8 +84,8 @@ class Train(Tab):
             heading("Experiment"),
             setting("hours", label="Observing time (h)"),
             *band_fields(self.state),
-            setting("conserve") if self.state.model.has_refraction else None,
-            setting("priors", placeholder="TEC=4:12, TEC_rms=0:3"),
+            setting("conserve") if model.has_refraction else None,
+            setting("priors", placeholder=experiment.priors_example(model)),
         ]
 
     def _show_held(self) -> None:
@@ -140,15 +151,14 @@ class Train(Tab):
             if runs.statuses[run_id].state == "failed"
         ]
         self._table.show(markup.table(header, rows[::-1]) if rows else "", *failures)
-        plot = losses(dict(list(histories.items())[-_OVERLAID:]) or {"": Network.pretrained(self.state.case).history})
+        case = self._nearest_case()
+        plot = losses(dict(list(histories.items())[-_OVERLAID:]) or {"": Network.pretrained(case).history})
         if len(recipes) > 1:
             plot = replace(plot, note=f"{plot.note} The two recipes' losses differ in kind: compare their R² below.")
         elif len(histories) == 1:
             plot = replace(plot, note=next(iter(histories)))
         elif not histories:
-            plot = replace(
-                plot, title=f"Loss of the pretrained {self.state.case} network", note="Yours will replace it"
-            )
+            plot = replace(plot, title=f"Loss of the pretrained {case} network", note="Yours will replace it")
         self._grid.show([plot])
 
     def _outcome(self, run_id: str) -> tuple[Any, str]:
@@ -160,7 +170,8 @@ class Train(Tab):
             network = networks.load(self.visit, run_id)
         except ValueError as error:
             return (), str(error)
-        score = markup.number(network.signal_mean(network.scores.r2), ".3f")
+        signal = network.signal_mean(network.scores.r2)
+        score = "No free signal" if signal is None else markup.number(signal, ".3f")
         return network.history, f"{score} (co-varying draws)" if network.config.is_covarying else score
 
 
