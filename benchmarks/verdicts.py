@@ -60,7 +60,7 @@ EDGES_LIKE = ForwardModel.build(
 
 def trial(method, kind, seed):
     """Whether it is trusted, whether it has a detectable signal, its worst error in sigmas, and the seconds it took."""
-    network, rng = Network.pretrained("1d"), np.random.default_rng([2027, list(FOR_A_NETWORK).index(kind), seed])
+    network, rng = Network.pretrained("1d"), np.random.default_rng([2028, list(FOR_A_NETWORK).index(kind), seed])
     model = network.model if method == "recover" else EDGES_LIKE
     values = from_cube(model.parameters, rng.random(len(model.parameters)))
     spectrum = Spectrum(

@@ -35,7 +35,8 @@ DETECTION = 25.0  # fall in chi-square; high because the search tries many signa
 _AS_WELL = 12.0  # a different explanation that is worse by less chi-square than this is not ruled out
 # The fall in chi-square that noise alone gives an extended model about once in 400 spectra.
 _CHANCE = {OFFSET_RIVAL: 9.0, TERM: 9.0, RIPPLE: 23.0, WIDER: 16.0}
-_HINT, _FAR = 0.45, 3.0  # this share of that fall is enough, if the answer then moves by so many sigmas
+# A smaller fall is enough if the answer then moves by many sigmas: (fall, sigmas).
+_FAR = {OFFSET_RIVAL: (2.0, 3.0), TERM: (2.0, 3.0), WIDER: (8.0, 5.0)}
 _MOVED = 1.0
 _FINEST = 50  # the shortest period of a ripple is this fraction of the band
 _REACH_K = 100.0
@@ -85,8 +86,8 @@ class Rival:
         moves = f"moves {self.parameter} by {self.shift:,.1f} sigma and the signal by up to {self.change_mk:,.0f} mK"
         if self.name == ANOTHER_TROUGH:
             return f"the trough is ambiguous: {what} {fits}, and {moves}" if -self.gain < 9 and self.shift > 4 else ""
-        chance = _CHANCE[self.name]
-        preferred = (self.gain > chance and self.shift > _MOVED) or (self.gain > _HINT * chance and self.shift > _FAR)
+        thresholds = (_CHANCE[self.name], _MOVED), _FAR.get(self.name, (np.inf, np.inf))
+        preferred = any(self.gain > fall and self.shift > sigmas for fall, sigmas in thresholds)
         return f"the answer does not survive {what}: that {fits}, and {moves}" if preferred else ""
 
 

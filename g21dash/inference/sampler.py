@@ -10,6 +10,7 @@
 import time
 
 import numpy as np
+from scipy.stats import norm, truncnorm
 
 from g21dash import checks
 from g21dash.checks import Array
@@ -23,8 +24,9 @@ MAX_SECONDS = 120.0
 _PARTICLES, _BATCH = 1200, 2000
 _WANTED, _NEEDED = 800, 300  # effective draws: where to stop, and the fewest that count as converged
 _BATCHES, _ATTEMPTS = 12, 5
-_NEWTON_STEPS, _CHECKED = 8, 48
-_TOLERANCE = 0.2  # scatter in log likelihood between a stand-in and the whole spectrum
+_CHORD_STEPS, _NEWTON_STEPS, _CHECKED = 3, 8, 48
+_PLAIN_SHARE, _PLAIN_WIDTH = 0.25, 1.2
+_TOLERANCE = 0.15  # scatter in log likelihood between a stand-in and the whole spectrum
 _MISSED = 15.0  # log likelihood by which least squares may beat every draw
 
 
@@ -68,6 +70,10 @@ class _Space:
         inside = np.all((position >= self._edges[0]) & (position <= self._edges[1]), axis=1)
         return np.where(inside, position @ (self._logged & ~self._log) - self._volume, -np.inf)
 
+    def best_solved(self, position: Array) -> Array:
+        """The solved parameters' best values under the linearised model, on the unit cube."""
+        return self.marginal.solve(self._cube(np.clip(position, *self._edges)))[1]
+
     def log_rough(self, position: Array) -> Array:
         """The linearised posterior of the searched parameters, not normalised."""
         density = self.log_prior(position)
@@ -109,30 +115,32 @@ class _Space:
 
         rows = np.arange(len(solved))
         residual, found = measured(rows, solved)
+        exact = np.abs(found - sigmas).max(axis=1, initial=0) < 1e-3  # the linear model was already right
+        for _ in range(_CHORD_STEPS if not exact.all() else 0):  # these need no derivatives, and do most of the work
+            tried = solved + (sigmas - found) @ root.T
+            tried_residual, tried_found = measured(rows, tried)
+            nearer = np.abs(tried_found - sigmas).max(axis=1) < np.abs(found - sigmas).max(axis=1)
+            solved[nearer], residual[nearer], found[nearer] = tried[nearer], tried_residual[nearer], tried_found[nearer]
+        arrived = np.abs(found - sigmas).max(axis=1, initial=0) < 0.01
+        # One that is outside the priors gets no weight, so it needs no volume.
+        wanted = ~exact & np.all(np.abs(solved - 0.5) < np.where(arrived, 0.505, 0.8)[:, None], axis=1)
+        rows, found = rows[wanted], found[wanted]
         for _ in range(_NEWTON_STEPS):
-            # Those far outside the priors will get no weight, so they need not arrive.
-            moving = (np.abs(found - sigmas[rows]).max(axis=1, initial=0) > 1e-3) & (
-                np.abs(solved[rows] - 0.5) < 0.8
-            ).all(axis=1)
-            rows, found = rows[moving], found[moving]
             if not rows.size:
                 break
-            slopes = (
-                np.stack(
-                    [
-                        measured(rows, solved[rows] + step * column)[1] - found
-                        for step, column in zip(steps, root.T, strict=True)
-                    ],
-                    axis=-1,
-                )
-                / steps
+            moved = (
+                measured(rows, solved[rows] + step * column)[1] for step, column in zip(steps, root.T, strict=True)
             )
+            slopes = np.stack([other - found for other in moved], axis=-1) / steps
             slopes[~(np.abs(np.linalg.det(slopes)) > 1e-12)] = np.eye(self.solved)
             solved[rows] += np.linalg.solve(slopes, (sigmas[rows] - found)[..., None])[..., 0] @ root.T
             log_volume[rows] = np.linalg.slogdet(root)[1] - np.linalg.slogdet(slopes)[1]
             residual[rows], found = measured(rows, solved[rows])
-        else:
-            log_volume[rows[~(np.abs(found - sigmas[rows]).max(axis=1) < 0.05)]] = -np.inf
+            moving = ~(np.abs(found - sigmas[rows]).max(axis=1) < 0.01) & np.all(
+                np.abs(solved[rows] - 0.5) < 0.8, axis=1
+            )
+            rows, found = rows[moving], found[moving]
+        log_volume[rows] = -np.inf  # these never arrived
         return marginal.joined(searched, solved), residual, log_volume
 
 
@@ -141,6 +149,13 @@ def _faithful(coarse: Likelihood, fine: Likelihood, best: Array, rng: np.random.
     trials = rng.random((16, len(fine.model.searched)))
     ours, theirs = (Marginal(version, best).chi2(trials) + version.rest for version in (coarse, fine))
     return bool(np.all(np.abs(ours - theirs) < 0.03 * np.abs(theirs - fine.chi2(best)) + 3))
+
+
+def _agrees(space: _Space, whole: Likelihood, proposal: "_Product", rng: np.random.Generator) -> bool:
+    """Whether a stand-in gives the likely points of the posterior the same likelihood as all the channels do."""
+    density, cube, fits = space.exact(proposal.draw(4 * _CHECKED, rng))
+    likely = np.argsort(-density)[: min(_CHECKED, np.isfinite(density).sum())]
+    return not likely.size or bool(np.std(whole.log_in_blocks(cube[likely]) - fits[likely]) < _TOLERANCE)
 
 
 def _misses(space: _Space, particles: Array, best: Array, rng: np.random.Generator) -> bool:
@@ -185,21 +200,16 @@ def sample(likelihood: Likelihood, best: Array | None = None, seed: int = 0, rep
             found = smc.temper(local.draw(_PARTICLES, rng), local.log_density, space.log_rough, rng, deadline, on_step)
             particles = np.vstack([particles, found])
     searched = smc.Proposal(particles, 16, rng) if space.searched else None
-    proposal: smc.Proposal | _Product = _Product(searched, space.solved)
-    attempts = 0
-    while True:
-        weights, cube, fits, points = _weighted(space, proposal, rng, deadline, report)
-        enough = smc.effective_size(weights) >= _NEEDED
-        if time.monotonic() > deadline or not np.isfinite(weights).any():
-            break
-        if not enough and (attempts := attempts + 1) < _ATTEMPTS:
-            carried = smc.temper(points[:_PARTICLES], proposal.log_density, space.log_exact, rng, deadline, on_step)
-            proposal = smc.Proposal(carried, 12, rng)
-            continue
-        kept = smc.resample(weights, _CHECKED, rng)
-        if space.likelihood is likelihood or np.std(likelihood.log(cube[kept]) - fits[kept]) < _TOLERANCE:
-            break
+    while space.likelihood is not likelihood and not _agrees(space, likelihood, _Product(space, searched), rng):
         space = _Space(next(stand_ins), best)
+    proposal: smc.Proposal | _Product = _Product(space, searched)
+    for attempt in range(1, _ATTEMPTS + 1):
+        weights, cube, fits, points = _weighted(space, proposal, rng, deadline, report)
+        is_over = attempt == _ATTEMPTS or time.monotonic() > deadline or not np.isfinite(weights).any()
+        if is_over or smc.effective_size(weights) >= _NEEDED:
+            break
+        carried = smc.temper(points[:_PARTICLES], proposal.log_density, space.log_exact, rng, deadline, on_step)
+        proposal = smc.Proposal(carried, 12, rng)
 
     problem = _problem(weights, fits, float(likelihood.log(best)))
     kept = smc.resample(weights, DRAWS, rng) if np.isfinite(weights).any() else np.zeros(0, int)
@@ -209,20 +219,43 @@ def sample(likelihood: Likelihood, best: Array | None = None, seed: int = 0, rep
 
 
 class _Product:
-    """A proposal for the searched parameters, times standard normal sigmas with a few wider ones."""
+    """A proposal for the searched parameters, times one for the solved ones that respects their bounds.
 
-    def __init__(self, searched: smc.Proposal | None, solved: int) -> None:
-        self._searched, self._solved = searched, solved
+    Each solved parameter is drawn given those before it, with its Gaussian stand-in exchanged for its true, flat prior
+    (Geweke 1991). That holds only for the linearised model, so some draws are plain normal ones, which reach anywhere.
+    """
+
+    def __init__(self, space: _Space, searched: smc.Proposal | None) -> None:
+        self._space, self._searched = space, searched
+
+    def _walk(self, position: Array, sigmas: Array, rng: np.random.Generator | None = None) -> Array:
+        """The log density of `sigmas` under the bounded proposal. Given `rng`, it first fills them with draws."""
+        root, means, density = self._space.marginal.root, self._space.best_solved(position), np.zeros(len(sigmas))
+        for i in reversed(range(len(root))):  # the root is upper triangular
+            mean, step = means[:, i] + sigmas[:, i + 1 :] @ root[i, i + 1 :], root[i, i]
+            width = max(step**-2 - PRIOR_WEIGHT**2, 0.5) ** -0.5
+            centre = 0.5 + (mean - 0.5) * (width / step) ** 2
+            low, high = (np.clip((edge - centre) / width, -1e4, 1e4) for edge in (0, 1))
+            high = np.maximum(high, low + 1e-6)
+            if rng:
+                sigmas[:, i] = (centre - mean + width * truncnorm.rvs(low, high, random_state=rng)) / step
+            density += truncnorm.logpdf((mean - centre + step * sigmas[:, i]) / width, low, high) + np.log(
+                abs(step) / width
+            )
+        return density
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        sigmas = rng.standard_normal((count, self._solved)) * np.where(rng.random((count, 1)) < 0.1, 2, 1)
-        return np.hstack([self._searched.draw(count, rng), sigmas]) if self._searched else sigmas
+        position = self._searched.draw(count, rng) if self._searched else np.zeros((count, 0))
+        sigmas = np.zeros((count, self._space.solved))
+        self._walk(position, sigmas, rng)
+        plain = rng.random(count) < _PLAIN_SHARE
+        sigmas[plain] = _PLAIN_WIDTH * rng.standard_normal(sigmas[plain].shape)
+        return np.hstack([position, sigmas])
 
     def log_density(self, points: Array) -> Array:
-        position, sigmas = np.split(points, [points.shape[1] - self._solved], axis=1)
-        square = np.sum(sigmas**2, axis=1)
-        density = np.logaddexp(np.log(0.9) - square / 2, np.log(0.1 / 2**self._solved) - square / 8)
-        density -= self._solved / 2 * np.log(2 * np.pi)
+        position, sigmas = np.split(points, [self._space.searched], axis=1)
+        plain = np.log(_PLAIN_SHARE) + norm.logpdf(sigmas, scale=_PLAIN_WIDTH).sum(axis=1)
+        density = np.logaddexp(np.log1p(-_PLAIN_SHARE) + self._walk(position, sigmas), plain)
         return density + self._searched.log_density(position) if self._searched else density
 
 
