@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
-from functools import partial, singledispatch
+from functools import partial
 from typing import Any
 
 import holoviews as hv
@@ -45,48 +45,33 @@ def plot(obj: Any, **values: Any) -> Any:
     """
     if values and not isinstance(obj, ForwardModel):
         raise ValueError(f"{', '.join(values)} is not allowed: only a model's plot takes values")
-    return _figures(obj, **values)
-
-
-@singledispatch
-def _figures(obj: Any, **values: Any) -> Any:
+    match obj:
+        case ForwardModel():
+            return _layout(Panels(_scene(obj, **values)).all())
+        case Spectrum():
+            return overlay(_measured(obj))
+        case Network():
+            return _layout([*results.predicted_against_true(obj), *results.learning(obj)], columns=3, size=_SMALL)
+        case Forecast():
+            return _layout([sensitivity.errors(obj), sensitivity.correlation(obj)])
+        case Recovery():
+            return _layout([recover.rebuilt_signal(obj), recover.signal_error(obj), recover.residual(obj)])
+        case Comparison():
+            return overlay(compare.signals(obj))
     raise ValueError(f"A {type(obj).__name__} has no plot")
 
 
-@_figures.register
-def _(model: ForwardModel, /, hours: float = HOURS.fiducial, seed: int = 0, **values: Any) -> Any:
+def _scene(model: ForwardModel, /, hours: float = HOURS.fiducial, seed: int = 0, **values: Any) -> Scene:
     point = {name: checks.number(name, value, -np.inf, np.inf) for name, value in model.check(values).items()}
-    return _layout(Panels(Scene(model, point, check_hours(hours), checks.seed(seed))).all())
+    return Scene(model, point, check_hours(hours), checks.seed(seed))
 
 
-@_figures.register
-def _(spectrum: Spectrum) -> Any:
+def _measured(spectrum: Spectrum) -> Plot:
     kelvin, sigma = spectrum.temperature_k, spectrum.sigma_k
     series = [Series("Spectrum", "antenna", kelvin, width=1.5, listed=sigma is not None)]
     if sigma is not None:
         series.insert(0, Series("±1σ", "grey", kelvin - sigma, extra=kelvin + sigma, kind="band", alpha=0.35))
-    return overlay(Plot("spectrum", "Spectrum", FREQUENCY, "Temperature (K)", series, spectrum.freq_mhz))
-
-
-@_figures.register
-def _(network: Network) -> Any:
-    plots = [*results.predicted_against_true(network), *results.learning(network)]
-    return _layout(plots, columns=3, size=_SMALL)
-
-
-@_figures.register
-def _(forecast: Forecast) -> Any:
-    return _layout([sensitivity.errors(forecast), sensitivity.correlation(forecast)])
-
-
-@_figures.register
-def _(result: Recovery) -> Any:
-    return _layout([recover.rebuilt_signal(result), recover.signal_error(result), recover.residual(result)])
-
-
-@_figures.register
-def _(comparison: Comparison) -> Any:
-    return overlay(compare.signals(comparison))
+    return Plot("spectrum", "Spectrum", FREQUENCY, "Temperature (K)", series, spectrum.freq_mhz)
 
 
 def _layout(plots: Sequence[Plot], columns: int = 2, size: tuple[int, int] = _WIDE) -> Any:
