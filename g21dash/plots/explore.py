@@ -130,9 +130,9 @@ class Panels:
             note = "There is no foreground"
         elif (size := abs(parts.signal[peak])) > 1e-9:
             note = f"Foreground: {float(f'{parts.foreground[peak] / size:.2g}'):,.15g} × the peak signal"
-        note += ". With CMB" if self.scene.model.parts.cmb else ". No CMB"
+        title = "Sky and antenna" if self.scene.model.parts.cmb else "Sky and antenna (no CMB)"
         positive = bool(min(parts.sky.min(), parts.antenna.min()) > 0)
-        return self._through_ionosphere("sky", "Sky and antenna", "Temperature (K)", series, note=note, log_y=positive)
+        return self._through_ionosphere("sky", title, "Temperature (K)", series, note=note, log_y=positive)
 
     def refraction(self) -> Plot:
         series = [

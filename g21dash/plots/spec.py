@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -83,15 +84,7 @@ class Plot:
 
     def redshift_ticks(self) -> dict[float, str]:
         """{frequency: label} for round redshifts in the band, far enough apart to be read."""
-        low, high = self.x_extent()
-        ticks: dict[float, str] = {}
-        for redshifts in (np.array(_REDSHIFTS), *_FINER_REDSHIFTS):
-            for z, freq in zip(redshifts.tolist(), cosmology.frequency(redshifts).tolist(), strict=True):
-                if low <= freq <= high and all(abs(freq - other) > 0.1 * (high - low) for other in ticks):
-                    ticks[freq] = f"{z:g}"
-            if len(ticks) > 2:
-                break
-        return ticks
+        return dict(_redshift_ticks(*self.x_extent()))
 
     def x_of(self, series: Series) -> Array:
         return np.asarray(self.x if series.x is None else series.x, float)
@@ -114,6 +107,18 @@ class Plot:
         left = [s for s in self.series if not s.right]
         arrays = [s.y for s in left] + [s.extra for s in left if s.kind == "band"]
         return self.y_limits or extent(arrays, self.log_y)
+
+
+@lru_cache(64)
+def _redshift_ticks(low: float, high: float) -> dict[float, str]:
+    ticks: dict[float, str] = {}
+    for redshifts in (np.array(_REDSHIFTS), *_FINER_REDSHIFTS):
+        for z, freq in zip(redshifts.tolist(), cosmology.frequency(redshifts).tolist(), strict=True):
+            if low <= freq <= high and all(abs(freq - other) > 0.1 * (high - low) for other in ticks):
+                ticks[freq] = f"{z:g}"
+        if len(ticks) > 2:
+            break
+    return ticks
 
 
 def extent(arrays: Iterable[Any], log: bool) -> Range:

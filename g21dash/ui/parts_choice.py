@@ -25,7 +25,7 @@ class PartsChoice:
         self._state, self._on_change = visit.state, on_change
         self._file = SignalFile(visit, on_change)
         self.is_open = self._departed = self._departs()
-        self._state.param.watch(self._follow, [*BAND, *_WITH_PRESETS])
+        self._state.param.watch(self._follow, [*BAND, "tables", *_WITH_PRESETS])
 
     def _departs(self) -> bool:
         return not self._state.model.preset or any(map(self._is_moved, _WITH_PRESETS))

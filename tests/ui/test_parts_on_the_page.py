@@ -105,7 +105,7 @@ def test_the_parts_stay_folded_until_one_is_replaced():
     state, sidebar = page.visit.state, Sidebar(page.visit).view
     assert names(sidebar, "select") == ["case"]
     assert "D_share" not in names(sidebar, "slider")
-    assert plots(page)[2].note.endswith("No CMB")
+    assert plots(page)[2].title.endswith("(no CMB)")
     send(sidebar, "Parts")
     send(sidebar, "D_share", "night")
     send(sidebar, "signal", "gaussian")
