@@ -93,7 +93,7 @@ def main(runs):
             changed = moves(browser, server, "tab=Ionosphere", 10, release=True)[0]
             row("Ionosphere, with its sweep, after a release", changed, repaint, "ms")
             heading("Baseline: the first plot")
-            for tab, count in {"Ionosphere": 9, "Sensitivity": 7, "Results": 15, "Recover": 4}.items():
+            for tab, count in {"Ionosphere": 9, "Sensitivity": 7, "Results": 15, "Recover": 3}.items():
                 row(f"First click on {tab}", opening(browser, server, tab, count), first, "s")
 
 

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -20,16 +20,25 @@ from g21dash.physics.scene import Scene
 from g21dash.records import spectrum_of
 
 TABLES = {"1b": 10, "1d": 11}
+AFTER_ALL, AFTER_FOREGROUND, AFTER_BOTH = (
+    "After the simultaneous fit",
+    "After the foreground alone",
+    "After both in turn",
+)
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """One method's values, the signal that they give, and its RMS distance from the true one."""
+    """One method's values, the signal that they give, and its RMS distance from the true one.
+
+    `residuals_k` are what a classical fit leaves of the data after each of its stages.
+    """
 
     values: Values
     signal_k: Array
     error_mk: float
     seconds: float
+    residuals_k: dict[str, Array] = field(default_factory=dict)
 
 
 def _unconstrained(curve: Callable[[Values], Array], names: list[str], data: Array) -> dict[str, float]:
@@ -85,9 +94,14 @@ def compare(case: str, seed: int = 0) -> tuple[Recovery, dict[str, Attempt]]:
         return Attempt(values, signal, error, time.thread_time() - started)
 
     guessed = {name: estimate.value for name, estimate in recovery.answers[NETWORK].parameters.items()}
+    together, turns = attempt(lambda: _unconstrained(model.evaluate, names, data)), attempt(in_turn)
+    with np.errstate(all="ignore"):
+        after_all, left = data - model.evaluate(together.values), data - smooth(turns.values)
     return recovery, {
-        "Unconstrained, all at once": attempt(lambda: _unconstrained(model.evaluate, names, data)),
-        "Foreground first, then signal": attempt(in_turn),
+        "Unconstrained, all at once": replace(together, residuals_k={AFTER_ALL: after_all}),
+        "Foreground first, then signal": replace(
+            turns, residuals_k={AFTER_FOREGROUND: left, AFTER_BOTH: left - turns.signal_k}
+        ),
         NETWORK: replace(attempt(lambda: guessed), seconds=recovery.answers[NETWORK].seconds),
         "Bounded, from the network": replace(
             attempt(lambda: from_cube(model.parameters, recovery.best)), seconds=recovery.answers[LEAST_SQUARES].seconds

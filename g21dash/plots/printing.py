@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from g21dash.plots.corner import Corner
 from g21dash.plots.elements import element
 from g21dash.plots.palette import DIVERGING, colour
 from g21dash.plots.spec import NOT_VALID, Plot, Series
@@ -28,6 +29,7 @@ _STYLE: Any = {
     "ytick.direction": "in",
     "axes.formatter.useoffset": False,
 }
+_METADATA = {"Creator": f"g21dash {RELEASE}"}
 _SHADE = 0.25
 _NOTE_WIDTH, _LABEL_WIDTH = 60, 24  # characters
 _LOCK = threading.Lock()  # Matplotlib's settings and HoloViews' options are global
@@ -119,5 +121,36 @@ def figure(
         canvas.set_layout_engine("constrained")
         canvas.suptitle(title)
         buffer = io.BytesIO()
-        canvas.savefig(buffer, format=file_format, dpi=150, metadata={"Creator": f"g21dash {RELEASE}"})
+        canvas.savefig(buffer, format=file_format, dpi=150, metadata=_METADATA)
+    return buffer.getvalue()
+
+
+def corner_figure(corner: Corner, file_format: str) -> bytes:
+    """A "pdf", "svg" or "png" file of a corner plot, in which every cell is a pair of axes."""
+    count = len(corner.axes)
+    with _LOCK, matplotlib.rc_context(_STYLE):
+        side = max(1.1 * count + 1, 4.5)
+        canvas = Figure((side, side + 0.4))
+        edges = {"left": 1.05 / side, "bottom": 1.05 / (side + 0.4), "right": 0.98, "top": 1 - 0.8 / (side + 0.4)}
+        grid = canvas.add_gridspec(count, count, wspace=0.05, hspace=0.05, **edges)
+        for (row, column), cell in corner.cells.items():
+            axes = canvas.add_subplot(grid[row, column])
+            for s in cell.series:
+                marker = "o" if s.kind == "points" else ""
+                axes.plot(s.x, s.y, color=colour(s.colour), lw=0.65 * s.width, ls=s.dash, marker=marker, ms=3)
+            axes.set(xscale="log" if cell.x.log else "linear", yscale="log" if cell.y.log else "linear")
+            axes.minorticks_off()
+            for drawn, axis, is_outer in ((axes.xaxis, cell.x, row == count - 1), (axes.yaxis, cell.y, not column)):
+                ticks = axis.ticks if axis.name else {}
+                drawn.set_ticks(list(ticks), [label if is_outer else "" for label in ticks.values()], fontsize=8)
+                drawn.set_label_text(_literal(axis.label) if is_outer else "")
+            axes.set(xlim=cell.x.limits, ylim=cell.y.limits)
+            axes.tick_params(axis="x", labelrotation=90)
+        canvas.align_labels()
+        canvas.suptitle(f"{corner.title}\n{corner.note}", fontsize=9, y=1 - 0.1 / side)
+        labels, place = [series.label for series in corner.legend], (0.5, 1 - 0.4 / side)
+        swatches = list(map(_swatch, corner.legend))
+        canvas.legend(swatches, labels, frameon=False, ncols=4, loc="upper center", bbox_to_anchor=place)
+        buffer = io.BytesIO()
+        canvas.savefig(buffer, format=file_format, dpi=150, bbox_inches="tight", metadata=_METADATA)
     return buffer.getvalue()

@@ -1,21 +1,24 @@
-"""A recovered spectrum: the signal with its bands, the residual, and the corner plot."""
+"""A recovered spectrum: the signal with its bands, and the residual."""
 
-import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
-from scipy.ndimage import gaussian_filter
 
-from g21dash.analysis.result import Recovery
+from g21dash.analysis.result import LEAST_SQUARES, NETWORK, Recovery
 from g21dash.checks import Array
 from g21dash.networks.metrics import rms
-from g21dash.paper.appendix import Attempt
-from g21dash.parameters import Parameter
+from g21dash.paper import appendix as paper
 from g21dash.plots.palette import cycle
 from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text
 
-_MOST_POINTS, _BINS = 4096, 36
-_UNTRUSTED = "Not trusted: this is not a measurement"
+_MOST_POINTS = 4096
+
+
+def caveat(recovery: Recovery) -> str:
+    """What every plot of an answer that is not trusted says, on the page and in its exports."""
+    if recovery.pending:
+        return "Pending: this has not been checked"
+    return "" if recovery.trusted else "Not trusted: this is not a measurement"
 
 
 def _shown(values: Array) -> np.ndarray:
@@ -25,42 +28,36 @@ def _shown(values: Array) -> np.ndarray:
     return padded.argmax(axis=1) + group * np.arange(len(padded))
 
 
-def _bands(label: str, colour: str, quantiles_k: Array) -> list[Series]:
-    far_low, low, middle, high, far_high = 1e3 * quantiles_k
-    return [
-        Series("95%", colour, far_low, extra=far_high, kind="band", alpha=0.18),
-        Series("68%", colour, low, extra=high, kind="band", alpha=0.35),
-        Series(label, colour, middle),
+def _quoted(recovery: Recovery, zero_k: Array | float = 0.0) -> list[Series]:
+    """The quoted signal less `zero_k`, with its bands unless they come from an unchecked curvature."""
+    method = recovery.method
+    far_low, low, middle, high, far_high = 1e3 * (recovery.answers[method].signal_k - zero_k)
+    bands = [
+        Series("95%", method, far_low, extra=far_high, kind="band", alpha=0.18),
+        Series("68%", method, low, extra=high, kind="band", alpha=0.35),
     ]
-
-
-def _signal_plot(freq: Array, series: list[Series], trusted: bool) -> Plot:
-    note = "" if trusted else _UNTRUSTED
-    return Plot("rebuilt", "Rebuilt signal", FREQUENCY, "Brightness (mK)", series, freq, note, redshift_axis=True)
-
-
-def _true_signal(recovery: Recovery) -> Array:
-    return np.asarray(recovery.true_signal_k)
+    return [*(() if method == LEAST_SQUARES else bands), Series(method, method, middle)]
 
 
 def rebuilt_signal(recovery: Recovery) -> Plot:
-    series = _bands(recovery.method, recovery.method, recovery.answers[recovery.method].signal_k)
+    """The quoted signal, those of the other methods that may be quoted, and the truth."""
+    series = _quoted(recovery)
     for method, answer in recovery.answers.items():
-        if method != recovery.method:
+        if method != recovery.method and (answer.usable or method == LEAST_SQUARES):
             series.append(Series(method, method, 1e3 * answer.signal_k[2], width=1.5))
-    if recovery.truth:
-        series.append(Series("Truth", "ink", 1e3 * _true_signal(recovery), dash="dashed", width=1.5))
-    return _signal_plot(recovery.signal_freq_mhz, series, recovery.trusted)
+    if recovery.true_signal_k is not None:
+        series.append(Series("Truth", "ink", 1e3 * recovery.true_signal_k, dash="dashed", width=1.5))
+    freq, note = recovery.signal_freq_mhz, caveat(recovery)
+    return Plot("rebuilt", "Rebuilt signal", FREQUENCY, "Brightness (mK)", series, freq, note, redshift_axis=True)
 
 
 def signal_error(recovery: Recovery) -> Plot:
     """The bands again, about the truth if it is known and about their own middle if not, where they can be seen."""
-    quoted = recovery.answers[recovery.method].signal_k
-    zero, origin = (_true_signal(recovery), "truth") if recovery.truth else (quoted[2], "median")
-    series = _bands(recovery.method, recovery.method, quoted - zero)
-    note = f"RMS error {temperature_text(rms(quoted[2] - zero))}" if recovery.truth else ""
+    middle, true = recovery.answers[recovery.method].signal_k[2], recovery.true_signal_k
+    zero, origin = (middle, "median") if true is None else (true, "truth")
+    note = caveat(recovery) or ("" if true is None else f"RMS error {temperature_text(rms(middle - true))}")
     title, freq = f"Signal less the {origin}", recovery.signal_freq_mhz
-    return Plot("rebuilt", title, FREQUENCY, "Difference (mK)", series, freq, note if recovery.trusted else _UNTRUSTED)
+    return Plot("rebuilt", title, FREQUENCY, "Difference (mK)", _quoted(recovery, zero), freq, note)
 
 
 def residual(recovery: Recovery) -> Plot:
@@ -71,81 +68,9 @@ def residual(recovery: Recovery) -> Plot:
         Series("±2σ noise", "grey", -2e3 * sigma[shown], extra=2e3 * sigma[shown], kind="band", alpha=0.35),
     ]
     note = f"χ² = {recovery.chi2:,.0f} for {left.size:,} channels"
+    if not recovery.likelihood.known_noise:
+        note = f"{left.size:,} channels, whose scatter sets the noise"
     return Plot("residual", "Residual", FREQUENCY, "Residual (mK)", series, recovery.model.freq_mhz[shown], note)
-
-
-def _contours(x: Array, y: Array) -> list[Array]:
-    """The lines, in a unit square, that enclose 68% and 95% of the points."""
-    from contourpy import contour_generator
-
-    density = gaussian_filter(np.histogram2d(y, x, _BINS, [[0, 1], [0, 1]])[0], 0.9)
-    ordered = np.sort(density, axis=None)[::-1]
-    centres = (np.arange(_BINS) + 0.5) / _BINS
-    generator = contour_generator(centres, centres, density, line_type="Separate")
-    levels = ordered[np.searchsorted(np.cumsum(ordered), np.array([0.68, 0.95]) * ordered.sum())]
-    return [np.asarray(line) for level in levels if level > 0 for line in generator.lines(level)]
-
-
-def corner(recovery: Recovery, parameters: Sequence[Parameter]) -> Plot:
-    """Every pair of `parameters` in one figure. Cell (row, column) has its corner at x = column, y = -row - 1."""
-    model, count, inset = recovery.model, len(parameters), 0.04
-    columns = [model.parameters.index(p) for p in parameters]
-    draws = {method: a.draws[:, columns] for method, a in recovery.answers.items() if len(a.draws) > 1}
-    low, high = np.quantile(draws[recovery.method], [0.002, 0.998], axis=0)
-    margin = np.maximum(0.2 * (high - low), 1e-12)
-    low, span = low - margin, high - low + 2 * margin
-
-    def placed(points: Array, row: int, column: int) -> Array:
-        return np.vstack([inset + (1 - 2 * inset) * points + (column, -row - 1), [np.nan, np.nan]])
-
-    cells = [(row, column) for column, row in itertools.combinations_with_replacement(range(count), 2)]
-    square = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
-    x, y = np.vstack([placed(square, *cell) for cell in cells]).T
-    series = [Series("Frames", "grey", y, x, width=0.7, listed=False)]
-    for method, points in draws.items():
-        scaled, lines = (points - low) / span, []
-        for row, column in cells:
-            if row == column:
-                heights = gaussian_filter(np.histogram(scaled[:, row], _BINS, (0, 1))[0].astype(float), 0.9)
-                curves = [np.column_stack([np.linspace(0, 1, _BINS), 0.7 * heights / max(heights.max(), 1)])]
-            else:
-                curves = _contours(scaled[:, column], scaled[:, row])
-            lines += [placed(curve, row, column) for curve in curves]
-        x, y = np.vstack(lines).T
-        series.append(Series(method, method, y, x, width=1.4))
-    if all(p.name in recovery.truth and (recovery.truth[p.name] > 0 or not p.log) for p in parameters):
-        true = (np.array([p.to_cube(recovery.truth[p.name]) for p in parameters]) - low) / span
-        spots = [(true[column], 0 if row == column else true[row], row, column) for row, column in cells]
-        inside = [placed(np.array([[a, b]]), *cell)[0] for a, b, *cell in spots if 0 <= min(a, b) <= max(a, b) <= 1]
-        x, y = np.reshape(inside, (-1, 2)).T
-        series.append(Series("Truth", "ink", y, x, kind="points", width=3))
-    names = [p.scale_label for p in parameters]
-    series.append(
-        Series("Names", "ink", -np.arange(count) - 0.16, np.arange(count) + 0.08, names, "text", listed=False)
-    )
-
-    x_ticks, y_ticks = {}, {}
-    for i, p in enumerate(parameters):
-        prior_low, prior_high = p.to_scale(p.prior)
-        digits = max(0, 1 - int(np.floor(np.log10(span[i] * (prior_high - prior_low)))))
-        for share in (0.25, 0.75):
-            text = f"{prior_low + (prior_high - prior_low) * (low[i] + share * span[i]):.{digits}f}"
-            offset = inset + (1 - 2 * inset) * share
-            x_ticks[i + offset] = text
-            if i:
-                y_ticks[offset - i - 1] = text
-    return Plot(
-        "corner",
-        "Corner plot",
-        "The column's parameter, in its unit",
-        "The row's parameter, in its unit",
-        series,
-        note="Contours hold 68% and 95%" if recovery.trusted else _UNTRUSTED,
-        x_limits=(0, count),
-        y_limits=(-count, 0),
-        x_ticks=x_ticks,
-        y_ticks=y_ticks,
-    )
 
 
 def without_signal(recovery: Recovery) -> Plot:
@@ -156,12 +81,20 @@ def without_signal(recovery: Recovery) -> Plot:
         Series("Whole model", "antenna", 1e3 * recovery.residual_k[shown], width=1.5),
     ]
     note = f"RMS {recovery.foreground_only_rms_mk:.2f} mK alone, {recovery.rms_mk:.2f} mK with the whole model"
-    return Plot("empirical", "Residual", FREQUENCY, "Residual (mK)", series, recovery.model.freq_mhz[shown], note)
+    freq = recovery.model.freq_mhz[shown]
+    return Plot("empirical", "What the foreground leaves", FREQUENCY, "Residual (mK)", series, freq, note)
 
 
-def appendix(recovery: Recovery, attempts: Mapping[str, Attempt]) -> list[Plot]:
-    """The paper's Figures 21 and 22: each method's signal, and its error."""
-    freq, true = recovery.model.freq_mhz, 1e3 * _true_signal(recovery)
+def overview(recovery: Recovery) -> list[Plot]:
+    """The three plots of any recovery or fit: its signal, a closer look, and its residual."""
+    has_error = recovery.true_signal_k is not None or recovery.method != LEAST_SQUARES
+    shows_error = has_error and recovery.model.signal_parameters and not recovery.quotes_best
+    return [rebuilt_signal(recovery), (signal_error if shows_error else without_signal)(recovery), residual(recovery)]
+
+
+def appendix(recovery: Recovery, attempts: Mapping[str, paper.Attempt]) -> list[Plot]:
+    """The paper's Figures 21 and 22: each method's signal, its error, and what it leaves of the data."""
+    freq, true = recovery.model.freq_mhz, 1e3 * np.asarray(recovery.true_signal_k)
     inks = (cycle(0), cycle(2), "Network", "Least squares")
     widths = (4, 1.5, 4, 1.5)  # pairs often coincide
     curves = [
@@ -172,7 +105,18 @@ def appendix(recovery: Recovery, attempts: Mapping[str, Attempt]) -> list[Plot]:
         Series("Truth", "ink", true, dash="dashed"),
     ]
     errors = [Series(label, ink, np.maximum(np.abs(signal - true), 1e-3), width=w) for label, ink, signal, w in curves]
+    left = {label: 1e3 * kelvin for attempt in attempts.values() for label, kelvin in attempt.residuals_k.items()}
+    of_fits = [
+        Series(paper.AFTER_ALL, inks[0], left[paper.AFTER_ALL], width=3, alpha=0.7),
+        Series(paper.AFTER_FOREGROUND, cycle(4), left[paper.AFTER_FOREGROUND], width=1.5),
+        Series(paper.AFTER_BOTH, inks[1], left[paper.AFTER_BOTH], width=1),
+        Series("True signal", "ink", true, dash="dashed"),
+    ]
+    missed = true - 1e3 * attempts[NETWORK].signal_k
+    of_network = [Series("True signal less the network's", NETWORK, missed)]
     return [
         Plot("appendix", "Each method's signal", FREQUENCY, "Brightness (mK)", signals, freq, y_limits=(-180, 80)),
         Plot("appendix", "Each method's error", FREQUENCY, "Size of the error (mK)", errors, freq, log_y=True),
+        Plot("appendix", "What the classical fits leave", FREQUENCY, "Residual (mK)", of_fits, freq),
+        Plot("appendix", "What the network leaves", FREQUENCY, "Residual (mK)", of_network, freq),
     ]

@@ -1,15 +1,21 @@
-"""A recovery, an empirical fit or Appendix A as words, plots and files."""
+"""A recovery, a comparison or Appendix A as words, plots and files."""
 
+import io
 import json
+import zipfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from g21dash.analysis.result import Recovery
+from g21dash.analysis.compare import Comparison
+from g21dash.analysis.result import LEAST_SQUARES, Recovery
+from g21dash.jobs.tasks import Task
 from g21dash.paper import appendix
 from g21dash.plots import recover as plots
+from g21dash.plots.compare import signals
+from g21dash.plots.corner import Corner, corner
 from g21dash.plots.spec import Plot
 from g21dash.spreadsheet import csv_bytes
-from g21dash.ui import markup
+from g21dash.ui import findings, markup
 from g21dash.ui.markup import Markup, number
 
 PENDING = markup.message("plain", "Pending.", "There is no verdict for these settings yet.")
@@ -17,18 +23,29 @@ PENDING = markup.message("plain", "Pending.", "There is no verdict for these set
 
 @dataclass(frozen=True, eq=False)
 class Shown:
-    """All that the Recover tab shows of one answer.
+    """All that the Recover tab shows of one answer, and the work that would complete it.
 
-    `files` are {name: how to make it}, and `chains` the ids of the stored chains that were run on the same problem.
+    Attributes
+    ----------
+    files : {name: how to make it}.
+    chains : the ids of the stored chains that were run on the same problem.
+    tasks : what a pending recovery or a planned comparison waits for.
+    checked : the recovery with its checks so far, and without any stored chain.
+    planned : a comparison that has no fits yet.
+    is_comparison : whether it is a finished one.
     """
 
     verdict: Markup
     plots: list[Plot] = field(default_factory=list)
     table: str = ""
-    corners: Mapping[str, Plot] = field(default_factory=dict)
+    corners: Mapping[str, Corner] = field(default_factory=dict)
     files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
     recovery: Recovery | None = None
     chains: Sequence[str] = ()
+    tasks: Sequence[Task] = ()
+    checked: Recovery | None = None
+    planned: Comparison | None = None
+    is_comparison: bool = False
 
 
 def refusal(error: ValueError) -> Shown:
@@ -44,60 +61,97 @@ def outdated_plot(plot: Plot) -> Plot:
 def out_of_date(shown: Shown) -> Shown:
     """An answer to earlier settings. It keeps its place on the page, so that nothing jumps."""
     table = markup.tag("div", markup.tag("h3", "Out of date"), shown.table) if shown.table else ""
-    corners = {name: outdated_plot(plot) for name, plot in shown.corners.items()}
-    return Shown(PENDING, [outdated_plot(plot) for plot in shown.plots], table, corners)
+    return Shown(PENDING, [outdated_plot(plot) for plot in shown.plots], table, shown.corners)
 
 
-def _verdict(result: Recovery) -> Markup:
-    tone, heading = ("good", "Trusted.") if result.trusted else ("bad", "Not trusted.")
-    return markup.message(tone, heading, result.reason)
+def _json(result: Recovery | Comparison) -> bytes:
+    return json.dumps(result.to_dict(), indent=1).encode()
 
 
-def _guarded(trusted: bool, header: list[str], rows: list[list[str]], *after: Markup) -> Markup:
-    table = markup.join(markup.table(header, rows, css="" if trusted else "doubted"), *after)
-    return table if trusted else markup.folded("Best-fit numbers, which are not a measurement", table)
+def _getdist(recovery: Recovery) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in recovery.draw_files("chain.txt").items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
 
 
-def _files(result: Recovery, methods: Mapping[str, Mapping[str, tuple]]) -> dict[str, Callable[[], bytes]]:
-    rows = [(m, name, *values, result.trusted) for m, found in methods.items() for name, values in found.items()]
-    return {
-        "result.json": lambda: json.dumps(result.to_dict(), indent=1).encode(),
+def _files(recovery: Recovery) -> dict[str, Callable[[], bytes]]:
+    rows = [
+        (method, name, *estimate, recovery.trusted and recovery.answers[method].usable)
+        for method, found in findings.stated(recovery).items()
+        for name, estimate in found.items()
+    ]
+    files: dict[str, Callable[[], bytes]] = {
+        "result.json": lambda: _json(recovery),
         "parameters.csv": lambda: csv_bytes([("method", "parameter", "value", "low", "high", "trusted"), *rows]),
-        "spectrum.csv": lambda: result.spectrum.to_bytes(".csv"),
+        "spectrum.csv": lambda: recovery.spectrum.to_bytes(".csv"),
     }
-
-
-def _seconds(seconds: float) -> str:
-    return f"{seconds:.1f} s" if seconds >= 0.9995 else f"{1e3 * seconds:.0f} ms"
+    if recovery.method != LEAST_SQUARES:
+        files["draws.csv"] = lambda: recovery.draw_files("draws.csv")["draws.csv"]
+        files["draws-getdist.zip"] = lambda: _getdist(recovery)
+    return files
 
 
 def of_recovery(recovery: Recovery) -> Shown:
-    """Each method's answer for a forward model."""
-    model, answers, truth = recovery.model, recovery.answers, recovery.truth
-    methods = [f"{method}, {_seconds(a.seconds)}" for method, a in answers.items()]
-    header = ["", "Truth", *methods] if truth else ["", *methods]
-    rows = []
-    for p in model.parameters:
-        known = [recovery.parameters[p.name].rounded(truth[p.name]) if p.name in truth else "–"] if truth else []
-        found = (str(a.parameters[p.name]) if a.usable else f"[{a.parameters[p.name]}]" for a in answers.values())
-        rows.append([p.label, *(cell.replace("-", "−") for cell in (*known, *found))])
-    notes = [
-        f"{method}: {a.note}" if a.usable else f"{method}: {a.note} Its values are in brackets."
-        for method, a in answers.items()
-    ]
-    noise = markup.paragraph(f"Intervals hold 68%. {recovery.method} is the method to quote.", css="soft")
-
+    """The answer of `recover` or of `fit`, finished or not."""
+    model = recovery.model
     rest = [p for p in model.parameters if p not in model.signal_parameters]
-    groups = {"signal": model.signal_parameters, "rest": rest} if len(answers[recovery.method].draws) > 1 else {}
-    last = plots.without_signal(recovery) if recovery.quotes_best else plots.residual(recovery)
-    draws = {"draws.csv": lambda: recovery.draw_files("draws.csv")["draws.csv"]}
+    groups = {"signal": model.signal_parameters, "rest": rest} if recovery.method != LEAST_SQUARES else {}
     return Shown(
-        _verdict(recovery),
-        [plots.rebuilt_signal(recovery), plots.signal_error(recovery), last],
-        _guarded(recovery.trusted, header, rows, noise, markup.bullets(notes)),
-        {name: plots.corner(recovery, group) for name, group in groups.items() if group},
-        _files(recovery, {method: a.parameters for method, a in answers.items()}) | draws,
+        markup.join(findings.headline(recovery), *(markup.paragraph(note) for note in recovery.notes)),
+        plots.overview(recovery),
+        findings.numbers(recovery),
+        {name: corner(recovery, group) for name, group in groups.items() if group},
+        _files(recovery),
         recovery,
+    )
+
+
+def of_plan(planned: Comparison, tasks: Sequence[Task]) -> Shown:
+    """A comparison that waits for its button."""
+    size = f"{len(tasks)} fits, each about a second of one core" if len(tasks) > 1 else "one fit"
+    invitation = markup.message("plain", "Not compared yet.", f"Press Compare to start {size}.")
+    return Shown(
+        markup.join(invitation, markup.paragraph(planned.assumptions, css="soft")), tasks=tasks, planned=planned
+    )
+
+
+def _comparison_csv(comparison: Comparison) -> bytes:
+    names = ("foreground", "signal", "sinusoid", "noise", "ln_evidence", "ln_evidence_error", "rms_mk")
+    rows = [
+        [*(getattr(fit, name) for name in names), *(fit.depth_k or ("", "", "")), " ".join(fit.notes)]
+        for row in comparison.rows
+        for fit in row.values()
+    ]
+    return csv_bytes([[*names, "depth_k", "depth_low_k", "depth_high_k", "notes"], *rows])
+
+
+def _grouped(notes: Sequence[str]) -> list[str]:
+    """Notes of the form "model: remark", with each remark once."""
+    models: dict[str, list[str]] = {}
+    for model, _, remark in (note.partition(": ") for note in notes):
+        models.setdefault(remark, []).append(model)
+    return [f"{remark} (For {'; '.join(names)}.)" for remark, names in models.items()]
+
+
+def of_comparison(comparison: Comparison) -> Shown:
+    """A comparison with all of its fits."""
+    finding, header, rows = comparison.summary()
+    first, _, rest = finding.partition(". ")
+    typeset = [[*row[:2], *(cell.replace("-", "−") for cell in row[2:])] for row in rows]
+    key = "Δ ln Z is the log of the evidence less the best. RMS and depth are for each model's best noise model."
+    table = markup.join(
+        markup.table(header, typeset, "compared"),
+        markup.paragraph(f"{key} {comparison.assumptions}", css="soft"),
+        markup.bullets(_grouped(comparison.notes)),
+    )
+    return Shown(
+        markup.message("plain", f"{first.rstrip('.')}.", rest),
+        [signals(comparison)],
+        table,
+        files={"comparison.json": lambda: _json(comparison), "comparison.csv": lambda: _comparison_csv(comparison)},
+        is_comparison=True,
     )
 
 
@@ -112,7 +166,7 @@ def of_appendix(case: str, seed: int) -> Shown:
         for p in recovery.model.parameters
     ]
     rows.append(["Signal error (mK RMS)", "", *(number(a.error_mk, ".3g") for a in attempts.values())])
-    rows.append(["Run time", "", *(_seconds(a.seconds) for a in attempts.values())])
+    rows.append(["Run time", "", *(findings.seconds(a.seconds) for a in attempts.values())])
     header = ["", "Truth", *attempts]
     words = (
         f"One noisy spectrum of case {case}, fitted in four ways. The first two start from all ones with no bounds or "

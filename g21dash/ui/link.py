@@ -26,7 +26,8 @@ Tables = Mapping[str, Table] | None
 def encode(state: State, names: Iterable[str] = DEFAULTS, **replaced: Any) -> str:
     """The settings that differ from their defaults, with any `replaced`. Numbers keep every digit."""
     changed = {name: value for name, value in (state.pick(*names) | replaced).items() if value != DEFAULTS[name]}
-    return urlencode({"v": VERSION, **changed}, doseq=True)
+    emptied = {name: "" for name, value in changed.items() if value == []}
+    return urlencode({"v": VERSION, **changed, **emptied}, doseq=True)
 
 
 def _current(query: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
@@ -79,7 +80,7 @@ def decode_text(query: str, tables: Tables = None) -> tuple[dict[str, Any], list
 def _usable(name: str, items: list[str], tables: Tables, problems: list[str]) -> list[str]:
     """Check the items of a list one by one, so that a bad one does not take the others with it."""
     usable = []
-    for item in items:
+    for item in filter(None, items):
         try:
             if name == "pin":
                 unpin(item, tables)

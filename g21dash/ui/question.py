@@ -1,26 +1,30 @@
 """What the Recover tab is asked, and the work that answers it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from g21dash.analysis.fit import fit
-from g21dash.analysis.recover import recover
-from g21dash.jobs import chains
+from g21dash.analysis import compare, fit, recover
+from g21dash.analysis.result import Recovery
+from g21dash.jobs import chains, tasks
 from g21dash.jobs.store import Run
 from g21dash.networks.network import Network
 from g21dash.paper import appendix
+from g21dash.physics import parts
+from g21dash.physics.component import NONE
 from g21dash.physics.forward import ForwardModel
+from g21dash.physics.instrument import SINUSOID
 from g21dash.records import recorded_hours, spectrum_of
 from g21dash.spectrum import Spectrum
 from g21dash.ui import answers, experiment, link, markup
 from g21dash.ui.answers import Shown
+from g21dash.ui.settings.recover import AUTO, CASE, COMPARE, COMPARED, EDGES, FIT, RIPPLES
 from g21dash.ui.state import MODEL, State
 
-SETTINGS = (*MODEL, "source", "method", "priors", "fit_from", "fit_to", "fit_foreground", "fit_signal", "sinusoid")
-_SIDEBAR = "Case, Observing time and Conserve brightness"
+SETTINGS = (*MODEL, "source", "method", "priors", "fit_from", "fit_to", *FIT, *COMPARED)
+Work = Callable[[Sequence[Run]], Shown]
 
 
 @dataclass(frozen=True)
@@ -29,38 +33,110 @@ class Plan:
 
     Attributes
     ----------
-    work : gives the answer. It runs on another thread, so it does not read the state.
+    work : gives the quick part of the answer, from the page's stored chains. It runs on another thread, so it does not
+        read the state.
     assumptions : sentences on the model and the noise.
     unused : why the chosen network is not used, if it is not.
     remedy : the settings with which it would be, if there are any.
     """
 
-    work: Callable[[], Shown]
+    work: Work
     assumptions: Sequence[str] = ()
     unused: str = ""
     remedy: dict[str, Any] | None = None
 
 
-def plan(state: State, upload: Spectrum | None, network: Network | None, stored: Sequence[Run]) -> Plan:
-    """The plan for the page's settings, its file and its chosen network. `stored` are its chains, oldest first."""
+def fits_own_model(state: State) -> bool:
+    """Whether the sidebar's model is what gets fitted."""
+    return state.source not in appendix.TABLES and state.method in (AUTO, CASE)
+
+
+def sought(state: State) -> ForwardModel:
+    """The sidebar's model, or for a sky with no signal the same with its case's, since a signal is what is sought."""
+    if state.model.parts.signal.name == NONE:
+        with suppress(ValueError):  # that signal is not defined in this band
+            return state.model_with(signal="", cmb=state.model.parts.cmb)
+    return state.model
+
+
+def relevant(state: State) -> dict[str, Any]:
+    """The settings that the answer depends on. A change to any other leaves it, and a comparison under way, alone."""
     if state.source in appendix.TABLES:
-        return Plan(partial(answers.of_appendix, state.source, state.seed), [f"{_SIDEBAR} do not apply to it."])
+        return state.pick("source", "seed")
+    sky = MODEL if state.source == "sliders" or fits_own_model(state) else ()
+    own = {EDGES: FIT, COMPARE: COMPARED}.get(state.method, ())
+    return state.pick("source", "priors", "fit_from", "fit_to", *sky, *own)
+
+
+def plan(state: State, upload: Spectrum | None, network: Network | None) -> Plan:
+    """The plan for the page's settings, its file and its chosen network."""
+    if state.source in appendix.TABLES:
+        case, seed = state.source, state.seed
+        return Plan(lambda _: answers.of_appendix(case, seed))
     simulated = state.source == "sliders"
     given = spectrum_of(link.scene_of(state)) if simulated else upload
     if not given:
-        return Plan(partial(Shown, markup.join()))
-    spectrum = given if simulated and state.method != "edges" else given.band(state.fit_from, state.fit_to)
-    if state.method == "edges":
-        options = {"foreground": state.fit_foreground, "signal": state.fit_signal, "sinusoid": state.sinusoid}
-        ignored = [] if simulated else [f"{_SIDEBAR} do not apply to an EDGES-style fit."]
-        return Plan(lambda: answers.of_recovery(fit(spectrum, **options)), ignored)
+        return Plan(lambda _: Shown(markup.join()))
+    if simulated and fits_own_model(state):
+        return _recovery_plan(state, given, network)
+    spectrum = given.band(state.fit_from, state.fit_to)
+    if fits_own_model(state):
+        return _recovery_plan(state, spectrum, network)
+    return _fit_plan(state, spectrum) if state.method == EDGES else _comparison_plan(state, spectrum)
 
-    # For the sliders, Case chooses the sky, which a network of another case may be tried on.
-    model = experiment.model_to_fit(state, spectrum)
+
+def following(shown: Shown, results: Sequence[tasks.Result]) -> Work:
+    """The work that gives the next answer, from the results of this one's tasks."""
+    planned, checked = shown.planned, shown.checked
+    if planned:
+        return lambda _: answers.of_comparison(tasks.compared(planned, results))
+    assert checked
+    return lambda stored: _with_chains(tasks.checked(checked, results), stored)
+
+
+def _open_priors(
+    state: State, foregrounds: Iterable[str], signals: Iterable[str], ripple: bool
+) -> tuple[dict[str, Any], list[str]]:
+    """The page's priors for some parts, and a sentence on those that are for other parts, such as the ionosphere."""
+    chosen = [*map(parts.FOREGROUNDS.get, foregrounds), *map(parts.SIGNALS.get, signals), SINUSOID if ripple else None]
+    own, priors = {p.name for part in chosen if part for p in part.parameters}, experiment.priors_of(state)
+    others = [name for name in priors if name in parts.declared() and name not in own]
+    words = [f"Other priors on {', '.join(others)} do not apply to these parts."] if others else []
+    return {name: prior for name, prior in priors.items() if name not in others}, words
+
+
+def _fit_plan(state: State, spectrum: Spectrum) -> Plan:
+    foreground, signal, sinusoid = state.pick(*FIT).values()
+    priors, ignored = _open_priors(state, [foreground], [signal], sinusoid)
+    begin = partial(fit.begin, spectrum, foreground, signal, sinusoid=sinusoid, priors=priors)
+    model = "The foreground's terms can take any value, and stand in for the ionosphere and the CMB."
+    noise = "Channels count equally, and the residual sets the noise."
+    if spectrum.sigma_k is not None:
+        noise = "The noise is the file's error column."
+    return Plan(lambda stored: _with_chains(begin(), stored), [model, noise, *ignored])
+
+
+def _comparison_plan(state: State, spectrum: Spectrum) -> Plan:
+    foregrounds, signals, ripple, noises = state.pick(*COMPARED).values()
+    if not (foregrounds and signals and noises):
+        raise ValueError("Choose at least one foreground, one signal and one noise model.")
+    priors, ignored = _open_priors(state, foregrounds, signals, any(RIPPLES[ripple]))
+
+    def work(_: Sequence[Run]) -> Shown:
+        planned, trials = compare.plan(spectrum, foregrounds, signals, RIPPLES[ripple], noises, priors)
+        return answers.of_plan(planned, tasks.of_trials(spectrum, trials))
+
+    return Plan(work, ignored)
+
+
+def _recovery_plan(state: State, spectrum: Spectrum, network: Network | None) -> Plan:
+    simulated, like = state.source == "sliders", None if sought(state) is state.model else sought(state)
+    model = experiment.model_to_fit(state, spectrum, like)
     unused, remedy = "", None
     if network:
         asked = model
-        if simulated and network.model.name != model.name and not state.priors:
+        # For the sliders, the sidebar makes the sky, which a network of another model may be tried on.
+        if simulated and state.recover_with and network.model.name != model.name and not state.priors:
             asked = experiment.model_to_fit(state, spectrum, like=network.model)
         unused = network.channel_mismatch(spectrum.freq_mhz) or ""
         if not unused and (unused := experiment.mismatch(network.model, asked, state)):
@@ -70,9 +146,11 @@ def plan(state: State, upload: Spectrum | None, network: Network | None, stored:
     fitted = using.model if isinstance(using, Network) else using
     hours = recorded_hours(spectrum, state.hours)
     assumptions = [_model_sentence(fitted), experiment.held_fixed(fitted, state)]
+    if like:
+        assumptions.insert(0, "The sidebar's sky has no signal, so its case's signal is looked for.")
     if not simulated:
         assumptions.append(_noise_sentence(spectrum, hours))
-    return Plan(partial(_recover, spectrum, using, hours, stored), assumptions, unused, remedy)
+    return Plan(lambda stored: _with_chains(recover.begin(spectrum, using, hours), stored), assumptions, unused, remedy)
 
 
 def _model_sentence(model: ForwardModel) -> str:
@@ -93,17 +171,15 @@ def _noise_sentence(spectrum: Spectrum, hours: float) -> str:
     )
 
 
-def _recover(spectrum: Spectrum, using: Network | ForwardModel, hours: float, stored: Sequence[Run]) -> Shown:
-    """Recover a spectrum, with the answer of the newest finished chain that was run on the same problem."""
-    recovery, unreadable = recover(spectrum, using, hours), False
+def _with_chains(checked: Recovery, stored: Sequence[Run]) -> Shown:
+    """A recovery as it stands, with the answer of the newest finished chain that was run on the same problem."""
+    recovery, lost = checked, markup.join()
     own = [run for run in stored if chains.belongs_to(run, recovery)]
     if finished := [run for run in own if run.finished]:
         try:
             recovery = recovery.with_chain(chains.result(finished[-1]))
         except ValueError:
-            unreadable = True
-    shown = replace(answers.of_recovery(recovery), chains=[run.id for run in own])
-    if unreadable:
-        lost = markup.message("warn", "The stored chain cannot be read.", "Run it again.")
-        return replace(shown, verdict=markup.join(shown.verdict, lost))
-    return shown
+            lost = markup.message("warn", "The stored chain cannot be read.", "Run it again.")
+    shown = answers.of_recovery(recovery)
+    verdict, ids = markup.join(shown.verdict, lost), [run.id for run in own]
+    return replace(shown, verdict=verdict, chains=ids, tasks=tasks.of_recovery(recovery), checked=checked)

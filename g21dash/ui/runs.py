@@ -90,7 +90,9 @@ class Runs(param.Parameterized):
         if run_id not in self._descriptions:
             run = self[run_id]
             try:
-                words = _describe(self.config(run_id)) if run.kind == "train" else [f"case {chains.model(run).name}"]
+                words = (
+                    _describe(self.config(run_id)) if run.kind == "train" else [experiment.called(chains.model(run))]
+                )
             except (ValueError, LookupError, TypeError):
                 words = ["damaged"]
             if run.origin.file:

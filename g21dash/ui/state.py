@@ -112,5 +112,5 @@ _OWN = (name for kind in State.__mro__ if kind is not ModelSettings for name in 
 if _taken := sorted(SLIDERS.keys() & {*_OWN, *SETTING_NAMES, "v"}):
     raise ValueError(f"The page cannot offer the parameter {', '.join(_taken)}: one of its settings has that name")
 
-_UNLINKED = ("name", "dragging", "working", "last_reset", "tables")
+_UNLINKED = ("name", "dragging", "working", "last_reset", "tables", "file_sets_noise")
 DEFAULTS = {name: p.default for name, p in State.param.objects().items() if name not in _UNLINKED}

@@ -16,7 +16,7 @@ from g21dash.ui.visit import Visit
 
 _WELCOME = (
     f"CSV, TSV or space-separated text, .npy or .npz, up to {MAX_BYTES // 10**6} MB. "
-    "It stays in this page's memory. A chain stores a copy on the server, and a network trained for it stores its "
+    "It is kept only in memory. Run MCMC stores a copy on the server, and a network trained for it stores its "
     "channels and errors, until you delete the chain here or the run on the Train tab."
 )
 

@@ -10,6 +10,7 @@ import panel as pn
 import param
 from panel.io.state import set_curdoc
 
+from g21dash.jobs import pool, tasks
 from g21dash.ui.batch import batch
 from g21dash.ui.browser import Browser
 from g21dash.ui.runs import Runs
@@ -28,6 +29,9 @@ class Visit(param.Parameterized):
         self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
         self._next: dict[str, tuple[Callable[[], Any], Callable[[Any], None], bool] | None] = {}
         self._held: list[Callable[[], None]] = []
+        self._requests: set[pool.Request] = set()
+        if self._document:
+            self._document.on_session_destroyed(partial(_drop_all, self._requests))
         state.param.watch(self._release, "dragging", precedence=2)  # after the tab has asked its new questions
 
     def background(self, key: str, work: Callable[[], Any], then: Callable[[Any], None], slow: bool = False) -> None:
@@ -43,16 +47,18 @@ class Visit(param.Parameterized):
         else:
             self._next[key] = None
             self.state.working = True
-            _THREADS[slow].submit(self._work, self._document, key, work, then)
+            _THREADS[slow].submit(self._work, key, work, then)
 
-    def _work(self, document: Any, key: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        result = _attempt(work)
-        if session := document.session_context:
-            # Panel drops changes made between sending the page and its being drawn, so wait for that.
-            deliver = partial(self._deliver, key, then, result)
+    def _work(self, key: str, work: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        self._on_page(partial(self._deliver, key, then, _attempt(work)))
+
+    def _on_page(self, action: Callable[[], None]) -> None:
+        """From any thread, have `action` run on the page, if it is still open."""
+        if (document := self._document) and (session := document.session_context):
             # Only the event loop may touch a document: Bokeh 3.9 keeps the current one in a global that threads share.
             loop = session.server_context.application_context.io_loop
-            loop.add_callback(document.add_next_tick_callback, partial(self._when_loaded, deliver))
+            # Panel drops changes made between sending the page and its being drawn, so wait for that.
+            loop.add_callback(document.add_next_tick_callback, partial(self._when_loaded, action))
 
     def _when_loaded(self, action: Callable[[], None]) -> None:
         with set_curdoc(self._document):
@@ -75,6 +81,35 @@ class Visit(param.Parameterized):
         for deliver in held:
             deliver()
 
+    def warm_up(self) -> None:
+        """Have a worker ready for `offload`."""
+        if self._document:
+            pool.shared().warm()
+
+    def offload(self, request: pool.Request, then: Callable[[pool.Request], None]) -> None:
+        """Have the server's workers do a request's tasks. `then` gets it on the page, as it advances and at its end."""
+        if self._document:
+            request.on_change = partial(self._on_page, partial(self._report, request, then))
+            self._requests.add(request)
+            pool.shared().submit(request)
+            return
+        results = _attempt(lambda: dict(enumerate(map(tasks.perform, request.tasks))))
+        request.results, request.failure = ({}, str(results)) if isinstance(results, ValueError) else (results, "")
+        then(request)
+
+    def _report(self, request: pool.Request, then: Callable[[pool.Request], None]) -> None:
+        if request in self._requests:
+            if request.outcome is not None:
+                self._requests.remove(request)
+            with set_curdoc(self._document), batch():
+                then(request)
+
+    def drop(self, request: pool.Request) -> None:
+        """Stop the work of `offload`, and hear no more of it."""
+        if request in self._requests:
+            self._requests.remove(request)
+            pool.shared().drop(request)
+
     def download(self, name: str, make: Callable[[], bytes]) -> None:
         def send(result: bytes | ValueError) -> None:
             if isinstance(result, ValueError):
@@ -83,6 +118,11 @@ class Visit(param.Parameterized):
                 self.browser.download(name, result)
 
         self.background(f"download {name}", make, send)
+
+
+def _drop_all(requests: set[pool.Request], _session: Any) -> None:
+    while requests:
+        pool.shared().drop(requests.pop())
 
 
 def _attempt(work: Callable[[], Any]) -> Any:

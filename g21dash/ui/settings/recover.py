@@ -2,12 +2,19 @@
 
 import param
 
+from g21dash.analysis import compare
 from g21dash.analysis.fit import DEFAULT_FOREGROUND, DEFAULT_SIGNAL
-from g21dash.analysis.open_models import foreground_titles
+from g21dash.analysis.open_models import NOISES, foreground_titles
 from g21dash.jobs import store
 from g21dash.physics.parts import SIGNALS
 from g21dash.ui.settings.fields import choice, plain
 from g21dash.ui.settings.results import NETWORK_NAMES
+
+AUTO, CASE, EDGES, COMPARE = "auto", "case", "edges", "compare"
+METHODS = {AUTO: "Whichever suits", CASE: "The sidebar's model", EDGES: "EDGES-style fit", COMPARE: "Compare models"}
+RIPPLES = {"both": (False, True), "no": (False,), "yes": (True,)}
+FIT = ("fit_foreground", "fit_signal", "sinusoid")
+COMPARED = ("compare_foregrounds", "compare_signals", "compare_ripple", "compare_noises")
 
 
 class RecoverSettings(param.Parameterized):
@@ -21,9 +28,11 @@ class RecoverSettings(param.Parameterized):
         },
         "What to recover.",
     )
-    method = choice("Model", {"case": "The case's model", "edges": "EDGES-style fit"}, "What to fit.")
+    method = choice(
+        "Model", METHODS, "What to fit. A file that the sidebar's model cannot fit suits an EDGES-style fit."
+    )
     recover_with = param.String(regex=rf"({NETWORK_NAMES})\Z", label="Network", doc="The network to recover with.")
-    corner = choice("Corner plot", {"signal": "Signal", "rest": "Foreground, ionosphere"}, "Which parameters it shows.")
+    corner = choice("Corner plot", {"signal": "Signal", "rest": "The other parameters"}, "Which parameters it shows.")
     chain = param.String(regex=rf"(|{store.ID.pattern})\Z")
     fit_from = param.Number(None, bounds=(0, 1e5), label="Band (MHz)", doc="Leave out channels below this.")
     fit_to = param.Number(None, bounds=(0, 1e5), label="to", doc="Leave out channels above this.")
@@ -32,3 +41,24 @@ class RecoverSettings(param.Parameterized):
     )
     fit_signal = choice("Signal", plain(SIGNALS), "The signal fitted with the foreground.", DEFAULT_SIGNAL)
     sinusoid = param.Boolean(label="Sinusoid", doc="Also fit a ripple, as a cable reflection would give.")
+    compare_foregrounds = param.ListSelector(
+        list(compare.FOREGROUNDS),
+        objects=list(compare.foreground_titles()),
+        label="Foregrounds",
+        doc="Each family with its number of terms. svd is learned from simulated skies, and msf is maximally smooth.",
+    )
+    compare_signals = param.ListSelector(
+        list(compare.SIGNALS), objects=list(SIGNALS), label="Signals", doc="Keep none, to see whether one is needed."
+    )
+    compare_ripple = choice(
+        "Ripple",
+        {"both": "With and without", "no": "Without", "yes": "With"},
+        "A sinusoid, as from a cable reflection.",
+    )
+    compare_noises = param.ListSelector(
+        list(NOISES),
+        objects=list(NOISES),
+        label="Noise",
+        doc="White, a share of the sky's temperature, or correlated between neighbouring channels.",
+    )
+    file_sets_noise = param.Boolean(doc="The file has errors or records its hours, so Observing time does not apply.")

@@ -1,22 +1,26 @@
 """Recover: from the sliders' spectrum or a visitor's own to parameters, a signal and a verdict."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-from g21dash.analysis.result import Recovery
+from g21dash.analysis.result import NETWORK, Recovery
 from g21dash.jobs import chains
 from g21dash.jobs.store import Origin, Run
+from g21dash.jobs.tasks import Result
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.network import Network
-from g21dash.paper import appendix
-from g21dash.records import recorded_hours
-from g21dash.ui import answers, experiment, link, markup, networks, question
+from g21dash.records import recorded_hours, recorded_model
+from g21dash.ui import answers, experiment, findings, link, markup, networks, question, recover_fields
 from g21dash.ui.answers import Shown
+from g21dash.ui.checking import Checking
 from g21dash.ui.controls import Controls, Field, button, menu, setting
+from g21dash.ui.corner import STYLES, CornerCard
 from g21dash.ui.layout import Grid, Text
 from g21dash.ui.parsing import parse
 from g21dash.ui.run_list import RunList, status_box
+from g21dash.ui.settings.recover import AUTO, EDGES
 from g21dash.ui.state import NO_NETWORK
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.upload import Upload
@@ -25,22 +29,35 @@ from g21dash.ui.visit import Visit
 _OF_A_CHAIN = (*question.SETTINGS, "recover_with")
 
 
+class _Step(NamedTuple):
+    """A question, its plan, and the work that gives its latest answer."""
+
+    asked: Any
+    plan: question.Plan
+    work: question.Work
+
+
 class Recover(Tab):
     """An answer is shown as one only while the settings are those that it was worked out for."""
 
     def __init__(self, visit: Visit) -> None:
         super().__init__(visit)
         self._shown = Shown(markup.join())
-        self._plan: question.Plan | None = None
         self._asked: Any = None  # the question on the page
-        self._answered: Any = None  # the question that `_shown` answers
-        self._compared: list[str] = []  # the chains that `_shown` was compared with
+        self._started: _Step | None = None  # the newest work
+        self._answered: _Step | None = None  # the work that gave `_shown`
+        self._last_comparison: tuple[_Step, Shown] | None = None
+        self._matched: list[str] = []  # the chains that `_shown` was matched against
         self._unready = ""  # why the chosen network cannot be loaded
+        self._is_opening = False  # a new file has had no answer yet
+        self._switched = ""  # why the page chose the method, if it did
         self._controls, self._actions = Controls(self.state), Controls(self.state)
-        self._upload = Upload(visit, self.refresh, self._forget_chain)
+        self._upload = Upload(visit, self.refresh, self._replace_file)
+        self._checking = Checking(visit, self._continue, self._show)
         self._chains = RunList(self.runs, "chain", self._show)
         self._notes, self._table = Text(), Text(card=True)
-        self._grid, self._corner = Grid(visit), Grid(visit, height=48, linked=False)
+        self._table.stylesheets = list(STYLES)
+        self._grid, self._comparison, self.corner = Grid(visit), Grid(visit, height=30), CornerCard(visit)
         self._corner_choice = Controls(self.state, [setting("corner")])
         self.view.objects = [
             self._controls,
@@ -48,9 +65,10 @@ class Recover(Tab):
             self._notes,
             self._actions,
             self._grid.view,
+            self._comparison.view,
             self._table,
             self._corner_choice,
-            self._corner.view,
+            self.corner.view,
         ]
         if self.state.source == "file" and self.runs.linked_chain in self.runs.ids("chain"):
             run = self.runs[self.runs.linked_chain]
@@ -60,95 +78,134 @@ class Recover(Tab):
 
     @property
     def _pending(self) -> bool:
-        return self._asked != self._answered
+        return not self._answered or self._asked != self._answered.asked
 
     def refresh(self) -> None:
-        state, runs = self.state, self.runs
-        choices = networks.choices(self.visit) | {NO_NETWORK: "None: least squares alone"}
-        if self.changed("controls", "source", "method", "recover_with", also=choices):
-            self._controls.show(self._fields(choices))
+        state, runs, spectrum = self.state, self.runs, self._upload.spectrum
+        choices = networks.choices(self.visit) | {NO_NETWORK: "None: a direct fit"}
+        if self.changed("controls", *recover_fields.SHAPED_BY, also=choices):
+            self._controls.show(recover_fields.fields(state, choices, self._choose))
             self._upload.view.visible = state.source == "file"
         network, from_file = self._network(), state.source == "file"
-        self._asked = state.pick(*question.SETTINGS), self._upload.readings if from_file else None, network
-        stored = {run_id: runs.statuses[run_id].state == "finished" for run_id in runs.ids("chain")}
-        waiting = state.dragging or (from_file and self._upload.is_reading)
-        if not waiting and self.changed("answer", also=(self._asked, stored)):
-            self._ask(network, list(stored))
+        state.file_sets_noise = bool(spectrum and (spectrum.sigma_k is not None or spectrum.settings.get("hours")))
+        self._asked = question.relevant(state), self._upload.readings if from_file else None, network
+        if not state.dragging and not (from_file and self._upload.is_reading):
+            finished = {run_id: runs.statuses[run_id].state == "finished" for run_id in runs.ids("chain")}
+            has_news = self.changed("chains", also=finished) and question.fits_own_model(state)
+            if not self._started or self._started.asked != self._asked:
+                self._start(self._first_step(network))
+            elif has_news:
+                self._start(self._started)
         self._show()
 
-    def _fields(self, choices: dict[str, str]) -> list[Field | None]:
-        state = self.state
-        if state.source in appendix.TABLES:
-            return [setting("source"), setting("seed")]
-        band = [setting("fit_from", placeholder="lowest"), setting("fit_to", placeholder="highest")]
-        if state.method == "edges":
-            return [*map(setting, ("source", "method", "fit_foreground", "fit_signal", "sinusoid")), *band]
-        shown = state.recover_with if state.recover_with in choices else ""
-        network = setting("recover_with", choices, self._choose_network, shown=shown)
-        priors = setting("priors", placeholder="a0=3:3.5", css="wide")
-        return [setting("source"), setting("method"), network, priors, *(band if state.source == "file" else ())]
-
-    def _choose_network(self, key: str) -> None:
-        """For a file, Case and Conserve brightness describe only the model, so they follow the network."""
-        settings = {"recover_with": parse("recover_with", key)}
-        if key and self.state.source == "file":
+    def _choose(self, name: str, value: str) -> None:
+        settings = {name: parse(name, value)}
+        if name == "recover_with" and value and self.state.source == "file":
             with suppress(ValueError):  # there is no network, or none yet
-                settings |= experiment.settings_of(networks.load(self.visit, key).model)
-        self.state.assign(**settings)
+                # For a file, the sidebar describes only the model, so it follows the network.
+                settings |= experiment.settings_of(networks.load(self.visit, value).model)
+        self.state.assign(**self._switch_back() | settings)
 
     def _network(self) -> Network | None:
         """The chosen network, if it is ready."""
         self._unready, key = "", self.state.recover_with
+        if key == NO_NETWORK or not question.fits_own_model(self.state):
+            return None
         try:
-            return None if key == NO_NETWORK else networks.load(self.visit, key)
+            return networks.load(self.visit, key or question.sought(self.state).preset or "")
         except ValueError as error:
             self._unready = str(error)
             return None
 
-    def _ask(self, network: Network | None, stored: list[str]) -> None:
+    def _first_step(self, network: Network | None) -> _Step:
+        if self._last_comparison and self._last_comparison[0].asked == self._asked:
+            return self._last_comparison[0]
+        self.visit.warm_up()
         try:
-            plan = question.plan(self.state, self._upload.spectrum, network, [self.runs[i] for i in stored])
+            plan = question.plan(self.state, self._upload.spectrum, network)
         except ValueError as error:
-            plan = question.Plan(partial(answers.refusal, error))
-        self.visit.background("recover", plan.work, partial(self._receive, self._asked, plan, stored))
+            refusal = answers.refusal(error)
+            plan = question.Plan(lambda _: refusal)
+        return _Step(self._asked, plan, plan.work)
 
-    def _receive(self, asked: Any, plan: question.Plan, compared: list[str], shown: Shown | ValueError) -> None:
-        self._shown = answers.refusal(shown) if isinstance(shown, ValueError) else shown
-        self._answered, self._plan, self._compared = asked, plan, compared
+    def _continue(self, shown: Shown, results: Sequence[Result]) -> None:
+        if self._answered:
+            self._start(self._answered._replace(work=question.following(shown, results)))
+
+    def _start(self, step: _Step) -> None:
+        self._started, stored = step, self.runs.ids("chain")
+        work = partial(step.work, [self.runs[run_id] for run_id in stored])
+        self.visit.background("recover", work, partial(self._receive, step, stored))
+
+    def _receive(self, step: _Step, matched: list[str], outcome: Shown | ValueError) -> None:
+        shown = answers.refusal(outcome) if isinstance(outcome, ValueError) else outcome
+        if step.asked == self._asked and (misfit := self._opening_misfit(shown)):
+            self._switched = misfit
+            self.state.assign(method=EDGES)
+            return
+        self._shown, self._answered, self._matched = shown, step, matched
+        if shown.is_comparison:
+            self._last_comparison = step, shown
         self._show()
 
+    def _opening_misfit(self, shown: Shown) -> str:
+        """Why a new file should open on the EDGES-style fit, if its first answer says so and nothing was chosen."""
+        state, spectrum = self.state, self._upload.spectrum
+        if not (self._is_opening and spectrum and state.source == "file"):
+            return ""
+        self._is_opening = False
+        if state.method != AUTO or state.recover_with or recorded_model(spectrum):
+            return ""
+        misfits = findings.is_gross(shown.recovery) if shown.recovery else not state.priors
+        return f"This file records no model, and {experiment.called(state.model)} cannot fit it." if misfits else ""
+
+    def _switch_back(self) -> dict[str, str]:
+        """The setting that undoes the page's own choice of method, if it made one."""
+        switched, self._switched = self._switched, ""
+        return {"method": AUTO} if switched and self.state.method == EDGES else {}
+
     def _show(self) -> None:
+        self._checking.follow(None if self._pending else self._shown)
         shown, pending = self._shown, self._pending
-        if self.changed("results", "corner", also=(shown, pending)):
-            current = answers.out_of_date(shown) if pending else shown
+        if self.changed("results", "corner", "theme", also=(shown, pending)):
+            older = self._last_comparison[1] if shown.planned and self._last_comparison else None
+            current = answers.out_of_date(older or shown) if older or pending else shown
+            used = self._comparison if older or shown.is_comparison else self._grid
+            for grid in self.grids:
+                grid.show(current.plots if grid is used else [], pending=current.plots if pending else ())
+            self._table.show(current.table, pending=current is not shown)
             corners = current.corners
-            self._grid.show(current.plots, pending=current.plots if pending else ())
-            self._table.show(current.table, pending=pending)
             self._corner_choice.visible = len(corners) > 1
-            chosen = [corners[self.state.corner]] if self.state.corner in corners else [*corners.values()]
-            self._corner.show(chosen, pending=chosen if pending else ())
-        verdict = answers.PENDING if pending else shown.verdict
+            self.corner.show(corners.get(self.state.corner) or next(iter(corners.values()), None), pending)
+        verdict = answers.PENDING if pending else self._checking.status() or shown.verdict
         self._notes.show(verdict, *self._assumptions(), *self._chain_notes())
         self._actions.show(self._buttons())
 
     def _assumptions(self) -> list[markup.Markup]:
         """Which model and noise were assumed, and why no network answered, if none did."""
-        plan, key, parts = self._plan, self.state.recover_with, []
-        if not plan or not self._shown.files:
+        key, parts = self.state.recover_with, []
+        if not self._answered or not (self._shown.files or self._shown.planned):
             return []
+        plan = self._answered.plan
+        if self._switched and (self.state.source, self.state.method) == ("file", EDGES):
+            words = (
+                f"{self._switched} To see how far the answer depends on the foreground, set Model to Compare models."
+            )
+            parts.append(markup.paragraph(markup.tag("b", "Opened on the EDGES-style fit. "), words))
         if plan.assumptions:
             words = "Working out the answer for the new settings." if self._pending else " ".join(plan.assumptions)
             parts.append(markup.paragraph(words, css="soft"))
         if key in self.runs.active("train"):
             parts.append(status_box(self.runs, key))
         elif self._shown.recovery and not self._pending and (reason := self._unready or plan.unused):
-            words = f"{reason.rstrip('.')}. The answer below is from least squares."
-            parts.append(markup.message("warn", "The network is not used.", words))
+            words = f"{reason.rstrip('.')}. The model is fitted directly."
+            parts.append(markup.message("warn" if key or plan.remedy else "plain", "The network is not used.", words))
         return parts
 
     def _is_elsewhere(self, run_id: str) -> bool:
         """Whether a chain is known to be of another spectrum, noise or model than the answer on the page."""
-        return run_id in self._compared and run_id not in self._shown.chains
+        is_known = run_id in self._matched or not question.fits_own_model(self.state)
+        return is_known and run_id not in self._shown.chains
 
     def _chain_notes(self) -> list[markup.Markup]:
         runs, chosen = self.runs, self._chains.chosen
@@ -161,19 +218,41 @@ class Recover(Tab):
             notes.append(markup.message("warn", "This link's chain is not on the server:", "it was deleted."))
         return notes
 
+    def _model_buttons(self, recovery: Recovery, plan: question.Plan) -> list[Field]:
+        """What would help an answer from the sidebar's model."""
+        fields, pending, own = [], self._pending, self._shown.chains
+        fits, states = (
+            not findings.is_gross(recovery),
+            {self.runs.statuses[i].state for i in own if i in self.runs.statuses},
+        )
+        is_sampled = recovery.chain or recovery.needs_chain
+        if fits and not is_sampled:
+            about = "Sample the exact posterior, and find the evidence."
+        elif fits and self._file_name() and not (recovery.chain and "finished" in states):
+            about = "Store the exact posterior with a copy of the spectrum, so that this page's link brings both back."
+        else:
+            about = ""
+        if about:
+            busy = pending or bool(states & {"queued", "running"})
+            fields.append(button("Run MCMC", self._run_chain, primary=not is_sampled, disabled=busy, help=about))
+        if plan.remedy:
+            remedy = partial(self.state.assign, **plan.remedy)
+            fields.append(button("Use the network's settings", remedy, disabled=pending))
+        network = recovery.answers.get(NETWORK)
+        is_training = self.state.recover_with in self.runs.active("train")
+        lacks_network = plan.unused or self._unready or (network and not network.usable)
+        if fits and lacks_network and not is_training and not recovery.undetected:
+            fields.append(button("Train a network for this spectrum", self._train, disabled=pending))
+        return fields
+
     def _buttons(self) -> list[Field | None]:
-        shown, plan, pending, chosen = self._shown, self._plan, self._pending, self._chains.chosen
-        fields: list[Field | None] = []
-        if shown.recovery and plan:
-            busy = pending or any(run_id in shown.chains for run_id in self.runs.active("chain"))
-            sample = "Sample the exact posterior."
-            fields.append(button("Run MCMC", self._run_chain, primary=True, disabled=busy, help=sample))
-            if plan.remedy:
-                remedy = partial(self.state.assign, **plan.remedy)
-                fields.append(button("Use the network's settings", remedy, disabled=pending))
-            if plan.unused or not all(answer.usable for answer in shown.recovery.answers.values()):
-                fields.append(button("Train a network for this spectrum", self._train, disabled=pending))
-        if shown.files and pending:
+        shown, chosen = self._shown, self._chains.chosen
+        fields: list[Field | None] = [*self._checking.fields()]
+        if shown.planned and self._pending:
+            fields.append(button("Compare", self._require_answer, primary=True, disabled=True))
+        if shown.recovery and self._answered and not shown.recovery.quotes_best:
+            fields += self._model_buttons(shown.recovery, self._answered.plan)
+        if shown.files and (self._pending or (shown.tasks and not self._checking.failure)):
             fields.append(button("Save…", self._require_answer, disabled=True))
         elif shown.files:
             saves = {name: partial(self.visit.download, name, make) for name, make in shown.files.items()}
@@ -203,12 +282,15 @@ class Recover(Tab):
         if origin.file:
             self.runs.set_chain(run_id)
 
-    def _forget_chain(self) -> None:
-        """The file has changed, so a reload must not bring back the one before."""
+    def _replace_file(self) -> None:
+        """The file has changed, so nothing of the one before may come back, even with a reload."""
+        self._is_opening, self._last_comparison = True, None
+        self.state.assign(**self._switch_back())
         if self.state.chain:
             self.runs.set_chain("")
 
     def _restore_spectrum(self, run: Run) -> None:
+        self._is_opening, self._switched = False, ""
         self._upload.restore(chains.spectrum(run), run.origin.file or "spectrum", self.runs.title(run.id))
 
     def _go_back(self, run: Run) -> None:

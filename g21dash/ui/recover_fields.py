@@ -1,0 +1,63 @@
+"""The inputs at the top of the Recover tab, for each source and method."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+from g21dash.analysis import compare
+from g21dash.paper import appendix
+from g21dash.ui.controls import Field, menu, setting
+from g21dash.ui.settings.fields import plain
+from g21dash.ui.settings.recover import AUTO, CASE, COMPARE, EDGES, FIT, METHODS
+from g21dash.ui.state import State
+
+SHAPED_BY = ("source", "method", "recover_with", "compare_foregrounds")
+_IN_VIEW = (*compare.FOREGROUNDS, "physical5", "svd5", "msf7")
+
+
+def _comparison(state: State) -> list[Field]:
+    chosen = state.compare_foregrounds
+    shown = plain([*_IN_VIEW, *chosen])
+    more = {
+        f"{name}: {title}": partial(state.assign, compare_foregrounds=[*chosen, name])
+        for name, title in compare.foreground_titles().items()
+        if name not in shown
+    }
+    signals, noises = (
+        setting(name, plain(State.param[name].objects)) for name in ("compare_signals", "compare_noises")
+    )
+    return [
+        setting("compare_foregrounds", shown),
+        menu("More…", dict(more)),
+        signals,
+        noises,
+        setting("compare_ripple"),
+    ]
+
+
+def fields(state: State, networks: Mapping[str, str], choose: Callable[[str, str], None]) -> list[Field]:
+    """The inputs that the answer depends on.
+
+    Parameters
+    ----------
+    state : State
+    networks : {key: label} of the networks on offer.
+    choose : takes the name and the value of a choice of source, method or network.
+    """
+    source, from_file = setting("source", action=partial(choose, "source")), state.source == "file"
+    if state.source in appendix.TABLES:
+        return [source, setting("seed")]
+    methods = {name: title for name, title in METHODS.items() if from_file or name != AUTO}
+    chosen = state.method if state.method in methods else CASE
+    first = [source, setting("method", methods, partial(choose, "method"), shown=chosen)]
+    band = [
+        setting("fit_from", placeholder="lowest", called="The band's low end"),
+        setting("fit_to", placeholder="highest", called="The band's high end"),
+    ]
+    priors = setting("priors", placeholder="A=0:1", css="wide", help="Such as A=0:1, nu0=70:85, or tau=7 to fix it.")
+    if state.method == EDGES:
+        return [*first, *map(setting, FIT), priors, *band]
+    if state.method == COMPARE:
+        return [*first, *band, *_comparison(state), priors]
+    key = state.recover_with if state.recover_with in networks else ""
+    network = setting("recover_with", networks, partial(choose, "recover_with"), shown=key)
+    return [*first, network, setting("priors", placeholder="a0=3:3.5", css="wide"), *(band if from_file else ())]
