@@ -11,8 +11,9 @@ from benchmarks.common import each, figure, heading, prior_draws, row
 from g21dash import ForwardModel, Spectrum, recover
 from g21dash.inference import least_squares, sampler
 from g21dash.inference.likelihood import Likelihood, Marginal
+from g21dash.physics.cases import PRACTICAL_PRIORS
 
-PRIORS = {"default": {}, "wide": {"a2": (-0.2, 0.2), "a3": (-0.1, 0.1), "TEC": (2, 15), "T_e": (400, 1600)}}
+PRIORS = {"default": {}, "wide": PRACTICAL_PRIORS}
 
 
 def likelihoods(model, count):

@@ -2,6 +2,8 @@
 
 from g21dash.analysis.compare import compare
 from g21dash.analysis.fit import fit
+from g21dash.analysis.joint import recover_jointly
+from g21dash.analysis.omissions import corrected, forecast_without
 from g21dash.analysis.recover import recover
 from g21dash.analysis.smooth import smooth_fit
 from g21dash.inference.fisher import forecast
@@ -9,6 +11,7 @@ from g21dash.networks.config import TrainingConfig
 from g21dash.networks.network import ExtrapolationWarning, Network
 from g21dash.networks.training import train
 from g21dash.physics.forward import ForwardModel
+from g21dash.physics.sites import telescope
 from g21dash.release import RELEASE
 from g21dash.spectrum import Spectrum
 
@@ -21,9 +24,13 @@ __all__ = [
     "Spectrum",
     "TrainingConfig",
     "compare",
+    "corrected",
     "fit",
     "forecast",
+    "forecast_without",
     "recover",
+    "recover_jointly",
     "smooth_fit",
+    "telescope",
     "train",
 ]

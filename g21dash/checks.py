@@ -60,3 +60,9 @@ def choice(name: str, value: Any, allowed: Collection[str]) -> str:
     if not isinstance(value, str) or value not in allowed:
         raise ValueError(f"{name} = {reprlib.repr(value)} is not allowed: choose from {', '.join(allowed)}")
     return value
+
+
+def at_most(count: int, limit: int, what: str) -> None:
+    """Refuse a `count` of `what` that is over `limit`."""
+    if count > limit:
+        raise ValueError(f"Too many {what}: the limit is {limit:,}")

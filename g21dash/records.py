@@ -36,6 +36,16 @@ def recorded_model(spectrum: Spectrum) -> ForwardModel | None:
     return None
 
 
+def recorded_setup(spectrum: Spectrum) -> ForwardModel | None:
+    """`recorded_model`, with each fixed parameter at its recorded value: the site and the time, for example."""
+    model = recorded_model(spectrum)
+    with suppress(*_DAMAGED):
+        return model and model.with_priors(
+            {p.name: spectrum.settings["values"][p.name] for p in model.inputs if not p.prior}
+        )
+    return model
+
+
 def recorded_truth(spectrum: Spectrum) -> Scene | None:
     """The model and values that an export records, if this installation can compute them."""
     with suppress(*_DAMAGED):

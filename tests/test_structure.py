@@ -12,6 +12,7 @@ LAYERS = [
     "release",
     "checks",
     "paths",
+    "npz",
     "parallel",
     "spreadsheet",
     "display",

@@ -11,8 +11,10 @@ from g21dash.checks import Array
 from g21dash.inference import least_squares
 from g21dash.inference.likelihood import CORRELATIONS, Likelihood
 from g21dash.parameters import from_cube
+from g21dash.physics.cases import PRACTICAL_PRIORS
 from g21dash.physics.foregrounds import TERMS
 from g21dash.physics.forward import ForwardModel
+from g21dash.physics.galaxy import Galaxy
 from g21dash.physics.instrument import SINUSOID
 from g21dash.physics.learned import LEARNED, Learned
 from g21dash.physics.parts import FOREGROUNDS
@@ -23,20 +25,13 @@ WHITE, SKY, CORRELATED = "white", "sky", "correlated"
 NOISES = {WHITE: "White", SKY: "Scales with the sky", CORRELATED: "Correlated"}
 LEARNED_TERMS = {f"{LEARNED}{terms}": terms for terms in TERMS}
 # The training set of those: the paper's foreground and ionosphere, over the ranges that real skies span.
-_TRAINING = {
-    "a0": (2.8, 3.8),
-    "a1": (-2.7, -2.2),
-    "a2": (-0.2, 0.2),
-    "a3": (-0.1, 0.1),
-    "TEC": (2, 15),
-    "T_e": (400, 1600),
-}
+_TRAINING = {"a0": (2.8, 3.8), "a1": (-2.7, -2.2), **PRACTICAL_PRIORS}
 
 
 def foreground_titles() -> dict[str, str]:
     """Every foreground that a fit takes by name."""
     learned = {name: f"Learned by SVD, {terms}" for name, terms in LEARNED_TERMS.items()}
-    return {name: part.title for name, part in FOREGROUNDS.items()} | learned
+    return {name: part.title for name, part in FOREGROUNDS.items() if not isinstance(part, Galaxy)} | learned
 
 
 def _foreground(given: Any, freq_mhz: Array) -> Any:

@@ -177,9 +177,7 @@ class Recovery(Displayed):
     def all_doubts(self) -> list[str]:
         """The rivals' doubts, the fit's own, and the sampler's."""
         found = rivals.doubts(self.rivals or [])
-        if verdict.is_gross(
-            self.likelihood, self.best
-        ):  # then the misfit comes first, and only a far better model tells
+        if verdict.is_gross(self.likelihood, self.best):  # the misfit comes first, and only a far better model tells
             better = [r for r in self.rivals or [] if self.chi2 - r.gain < 2 * self.channels]
             return [*self.doubts, *self.shape_doubts, *rivals.doubts(better)]
         if self.undetected and (limit := self.upper_limit_k):
@@ -247,6 +245,23 @@ class Recovery(Displayed):
         share, sign, edge = (0.05, ">", p.prior[1]) if limit == "lower" else (0.95, "<", p.prior[0])
         bound = float(p.from_cube(np.quantile(self.answers[self.method].draws[:, self.model.columns([p])], share)))
         return f"{sign} {found.rounded(bound)} (95%; the prior ends at {edge:.4g})"
+
+    @cached_property
+    def depth_k(self) -> Estimate:
+        """The depth of the quoted signal's deepest absorption in the band: its median and 68% interval."""
+        model, draws = self.likelihood.thinned().model, self.answers[self.method].draws[:1000]
+        cube = self.best[None] if self.method == LEAST_SQUARES else np.clip(draws, 0, 1)
+        signals = np.atleast_2d(model.evaluate(from_cube(model.parameters, cube), signal_only=True))
+        return Estimate(*np.quantile(np.maximum(-signals.min(axis=1), 0), [0.5, 0.16, 0.84]).tolist())
+
+    @property
+    def bias(self) -> tuple[float, float | None] | None:
+        """For a simulation, the quoted depth less the true one: in mK, and in sigmas if it has an interval."""
+        if self.true_signal_k is None or not self.model.signal_parameters:
+            return None
+        value, low, high = self.depth_k
+        gap = value - max(-float(self.true_signal_k.min()), 0)
+        return 1e3 * gap, gap / ((high - low) / 2) if high > low else None
 
     @cached_property
     def upper_limit_k(self) -> float | None:
@@ -342,6 +357,8 @@ class Recovery(Displayed):
             "parameters": {
                 name: found | {"limit": self.limits.get(name)} for name, found in plain(self.parameters).items()
             },
+            "depth_k": self.depth_k._asdict(),
+            "bias": self.bias and dict(zip(("mk", "sigma"), self.bias, strict=True)),
             "detected": bool(self.rivals) and not self.undetected,
             "upper_limit_k": self.upper_limit_k if self.undetected else None,
             "ln_evidence": self.chain.ln_evidence if has_evidence and self.chain else None,

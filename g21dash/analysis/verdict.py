@@ -66,6 +66,11 @@ def residual_doubts(freq: Array, pulls: Array, dof: int, *, known_noise: bool) -
     return doubts
 
 
+def is_unlikely(chi2: float, dof: int) -> bool:
+    """Whether noise would give so high a chi-square less than once in a thousand times."""
+    return bool(chdtrc(dof, max(chi2, 0)) < FALSE_ALARM)
+
+
 def quiet_doubts(likelihood: Likelihood, best: Array) -> list[str]:
     """Say whether the stated noise is more than twice the scatter, as when errors in mK are read as K."""
     dof, chi2 = max(likelihood.channels - len(best), 1), float(likelihood.chi2(best))

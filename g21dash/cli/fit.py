@@ -3,9 +3,11 @@
 from argparse import ArgumentParser, Namespace
 
 from g21dash.analysis.fit import DEFAULT_FOREGROUND, DEFAULT_SIGNAL, begin
+from g21dash.analysis.omissions import corrected
 from g21dash.analysis.open_models import foreground_titles
 from g21dash.cli import options, output
 from g21dash.cli.finishing import finish
+from g21dash.physics.forward import ForwardModel
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,10 +18,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--sinusoid", action="store_true", help="also fit a ripple")
     options.add_priors(parser)
     options.add_sampling(parser)
+    group = parser.add_argument_group("the chromaticity correction")
+    text = "first divide by the factor of an assumed site and beam, such as lst=2.5 height=0.85"
+    group.add_argument("--correct", nargs="*", dest="set", metavar="NAME=VALUE", help=text)
+    options.add_own_telescope(group)
 
 
 def run(args: Namespace) -> None:
     spectrum, signal = options.read(args.file, args), options.signal(args.signal)
+    if args.set is not None:
+        own = {"sky_map": args.sky_map, "beam": args.beam, "freq_mhz": spectrum.freq_mhz}
+        spectrum = corrected(
+            spectrum, ForwardModel.build(signal="none", foreground="galaxy", **own), **options.values(args)
+        )
+    elif args.sky_map or args.beam:
+        raise ValueError("--sky-map and --beam are not allowed without --correct")
     begun = begin(spectrum, args.foreground, signal, sinusoid=args.sinusoid, priors=options.priors(args))
     output.note(*spectrum.notes)
     finish(begun, args)

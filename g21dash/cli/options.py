@@ -10,13 +10,13 @@ import joblib
 
 from g21dash import checks
 from g21dash.parameters import HOURS, parse_priors
-from g21dash.physics import parts
+from g21dash.physics import parts, sites
 from g21dash.physics.cases import CASES, DEFAULT_CASE
 from g21dash.physics.forward import CHANNELS, ForwardModel
-from g21dash.records import recorded_model
+from g21dash.records import recorded_setup
 from g21dash.spectrum import ReadOptions, Spectrum
 
-_PARTS = ("signal", "foreground", "ionosphere", "instrument", "cmb", "conserve_brightness")
+_PARTS = ("signal", "foreground", "ionosphere", "instrument", "cmb", "conserve_brightness", "sky_map", "beam")
 
 
 def add_json(parser: ArgumentParser) -> None:
@@ -43,6 +43,21 @@ def add_model(parser: ArgumentParser, priors: bool = True, recorded: bool = True
     group.add_argument("--conserve-brightness", action=BooleanOptionalAction, help="let refraction add no brightness")
     if priors:
         add_priors(group)
+    group = parser.add_argument_group("a telescope: the Galaxy through a beam")
+    group.add_argument(
+        "--site", type=str.lower, metavar="|".join(sites.SITES), help="its latitude, band and ionosphere"
+    )
+    group.add_argument("--lst", help="the sidereal time there, in hours (default: 2.5)")
+    group.add_argument("--season", type=str.lower, metavar="|".join(sites.SEASONS), help="(default: december)")
+    group.add_argument(
+        "--activity", type=str.lower, metavar="|".join(sites.ACTIVITY), help="of the Sun (default: quiet)"
+    )
+    add_own_telescope(group)
+
+
+def add_own_telescope(parser: Any) -> None:
+    parser.add_argument("--sky-map", metavar="FILE.npz", help="your own map, in place of our Galaxy")
+    parser.add_argument("--beam", metavar="FILE.npz", help="your own beam, in place of the dipole")
 
 
 def add_signal(parser: Any, default: str | None = None) -> None:
@@ -106,20 +121,27 @@ def given_parts(args: Namespace) -> dict[str, Any]:
     return given | {"signal": signal(args.signal)} if args.signal else given
 
 
+def _options(args: Namespace) -> dict[str, Any]:
+    """All the arguments of `ForwardModel.build` that the options set: a site's, and then the others."""
+    when = {name: value for name in ("lst", "season", "activity") if (value := getattr(args, name)) is not None}
+    if not args.site and set(when) - {"lst"}:
+        raise ValueError("--season and --activity are not allowed without --site")
+    site = sites.telescope(args.site, **when) if args.site else {"priors": when}
+    if args.ionosphere not in (None, "full"):
+        site["priors"] = {name: value for name, value in site["priors"].items() if name not in ("TEC", "D_share")}
+    return site | given_parts(args) | {"priors": site["priors"] | priors(args)}
+
+
 def model(args: Namespace) -> ForwardModel:
     """The model that the options describe, on even channels."""
-    grid = {"band": args.band, "channels": args.channels or CHANNELS}
-    return ForwardModel.case(args.case or DEFAULT_CASE, **grid, **given_parts(args), priors=priors(args))
+    options = _options(args) | ({"band": args.band} if args.band else {})
+    return ForwardModel.case(args.case or DEFAULT_CASE, channels=args.channels or CHANNELS, **options)
 
 
 def model_for(spectrum: Spectrum, args: Namespace) -> tuple[ForwardModel, list[str]]:
     """The model on a spectrum's channels, with what an export records where no option says otherwise; and notes."""
-    options: dict[str, Any] = given_parts(args) | {
-        "priors": priors(args),
-        "freq_mhz": spectrum.freq_mhz,
-        "sigma_k": spectrum.sigma_k,
-    }
-    recorded, notes = recorded_model(spectrum), []
+    options: dict[str, Any] = _options(args) | {"freq_mhz": spectrum.freq_mhz, "sigma_k": spectrum.sigma_k}
+    recorded, notes = recorded_setup(spectrum), []
     if recorded and recorded.conserve_brightness and args.conserve_brightness is None:
         options["conserve_brightness"] = True
         notes.append("Took --conserve-brightness from the file; --no-conserve-brightness turns it off.")

@@ -90,5 +90,9 @@ def result(recovery: Recovery, json_wanted: bool) -> None:
         else ""
     )
     print(f"{recovery.channels} channels; RMS {recovery.rms_mk:.2f} mK{alone}")
+    if bias := recovery.bias:
+        print(
+            f"The depth is {bias[0]:+,.1f} mK from the recorded truth" + (f" ({bias[1]:+.1f} sigma)" if bias[1] else "")
+        )
     for method, answer in recovery.answers.items():
         print(f"{method} ({answer.seconds:.3f} s): {answer.note}")

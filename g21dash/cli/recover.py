@@ -14,7 +14,7 @@ from g21dash.spectrum import Spectrum
 def add_arguments(parser: ArgumentParser) -> None:
     options.add_file(parser)
     options.add_model(parser)
-    text = "a network's folder or zip, or 1d-wide (default: the model's pretrained one); none fits without a network"
+    text = "a network's folder or zip, or a pretrained one's name (default: the model's own); none fits without one"
     parser.add_argument("--network", metavar="DIR", help=text)
     parser.add_argument("--hours", help="sets the noise if the file has no errors (default: as it records, or 1000)")
     parser.add_argument("--mcmc", action="store_true", help="sample the exact posterior even where a network applies")
@@ -56,7 +56,7 @@ def _chosen(args: Namespace) -> Network:
     code = given.pop("signal") if callable(given.get("signal")) else None
     network = Network.pretrained(args.network) if args.network in PRETRAINED else Network.load(args.network, code)
     own = network.model.parts.names | {"conserve_brightness": network.model.conserve_brightness}
-    if args.prior or any(value != own[name] for name, value in given.items()):
+    if args.prior or args.site or args.lst or any(value != own.get(name) for name, value in given.items()):
         raise ValueError("A network brings its own parts, priors and refraction: to change them, add --network none")
     if args.case not in (None, network.model.preset):
         raise ValueError(f"--case {args.case} is not allowed: this network is for {_describe(network.model)}")

@@ -26,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--hours", default=HOURS.fiducial, help="observing time (default: %(default)g)")
     parser.add_argument("--seed", default=0, help="of the noise (default: 0)")
     parser.add_argument("--noiseless", action="store_true", help="add no noise")
+    parser.add_argument("--flag", action="store_true", help="drop the channels that interference reaches")
     parser.add_argument("--engine", default=ENGINES[0], metavar="|".join(ENGINES), help="what computes the tanh signal")
     parser.add_argument("-o", "--out", required=True, help="a .csv or .npz file")
     options.add_overwrite(parser, "a file that is not an unedited simulation")
@@ -44,7 +45,7 @@ def _simulate(model: ForwardModel, values: Values, hours: float, seed: int | Non
         theirs = ares_bridge.ares_signal(model.freq_mhz, {name: values[name] for name in ares_bridge.KEYWORDS}).signal_k
         kelvin = model.evaluate(values, signal_k=theirs)
     if seed is not None:
-        kelvin = model.add_noise(kelvin, hours, seed)
+        kelvin = model.add_noise(kelvin, hours, seed, values)
     return simulated(model, kelvin, values, hours=hours, seed=seed, engine=engine)
 
 
@@ -71,6 +72,9 @@ def _loses_nothing(path: Path, new: Spectrum, signal: Signal) -> bool:
 def run(args: Namespace) -> None:
     model, hours, seed = options.model(args), check_hours(args.hours), checks.seed(args.seed)
     given, out = options.values(args), Path(args.out)
+    if args.flag:
+        model = model.flagged(**given)
+        given = model.own(given)
     spectrum = _simulate(model, given, hours, None if args.noiseless else seed, args.engine)
     paths.check_replaceable([out], overwrite=args.overwrite or _loses_nothing(out, spectrum, model.parts.signal))
     spectrum.write(out)

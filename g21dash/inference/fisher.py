@@ -71,6 +71,7 @@ class Forecast(Displayed):
     """A local Gaussian forecast, with each prior included as a Gaussian of the same variance.
 
     `response` (F, D) is the change of each channel, in units of its noise, across each parameter's prior range.
+    `omitted` (F,) is what the spectrum holds beyond the model, in the same units, if anything.
     """
 
     model: ForwardModel = field(repr=False)
@@ -78,6 +79,7 @@ class Forecast(Displayed):
     values: Values
     hours: float
     response: Array = field(repr=False)
+    omitted: Array | None = field(default=None, repr=False)
 
     @property
     def names(self) -> list[str]:
@@ -116,6 +118,27 @@ class Forecast(Displayed):
         """{name: marginal 1-sigma error} in physical units."""
         return {name: float(s * self.prior_sigma[name]) for name, s in zip(self.names, self.shrinkage(), strict=True)}
 
+    def bias(self, hours: float | None = None) -> dict[str, float]:
+        """{name: how far `omitted` moves the answer}, in physical units and to first order."""
+        if self.omitted is None:
+            return dict.fromkeys(self.names, 0.0)
+        scale = np.sqrt((hours or self.hours) / self.hours)
+        left, singular, directions = self._decomposed
+        shift = directions.T @ (
+            scale**2 * singular * (self.omitted @ left) / (scale**2 * singular**2 + PRIOR_PRECISION)
+        )
+        return {p.name: float(s * p.slope(self.values[p.name])) for p, s in zip(self.parameters, shift, strict=True)}
+
+    def total_error(self, name: str, hours: float | None = None) -> float:
+        """A parameter's error and its bias, added in quadrature."""
+        return float(
+            np.hypot(self.shrinkage(hours)[self._index(name)] * self.prior_sigma[name], self.bias(hours)[name])
+        )
+
+    @cached_property
+    def _decomposed(self) -> tuple[Array, Array, Array]:
+        return tuple(np.linalg.svd(self.response, full_matrices=False))  # type: ignore[return-value]
+
     @property
     def degenerate(self) -> list[str]:
         """The parameters of the signal's exact degeneracy, the common factor first, if none of them is fixed."""
@@ -137,17 +160,20 @@ class Forecast(Displayed):
         return self.response[:, i] / np.sqrt(PRIOR_PRECISION), adjusted / np.sqrt(PRIOR_PRECISION)
 
     def hours_needed(self, name: str, error: float) -> float:
-        """The hours after which `name` is known to ±`error`: 0 if the prior suffices, inf if 1e9 hours do not."""
-        i = self._index(name)
-        wanted = checks.number("error", error, 0, np.inf) / self.prior_sigma[name]
+        """The hours after which `name` is first known to ±`error`, bias included.
+
+        It is 0 if the prior suffices, and inf if no time up to 1e9 hours does.
+        """
+        wanted = checks.number("error", error, 0, np.inf)
 
         def surplus(log_hours: float) -> float:
-            return float(self.shrinkage(10**log_hours)[i] - wanted)
+            return self.total_error(name, 10**log_hours) - wanted
 
-        shortest, longest = -30.0, np.log10(HOURS.limits[1])
-        if surplus(shortest) <= 0:
+        steps = np.linspace(-30, np.log10(HOURS.limits[1]), 2 if self.omitted is None else 157)
+        if surplus(steps[0]) <= 0:
             return 0.0
-        return np.inf if surplus(longest) > 0 else float(10 ** brentq(surplus, shortest, longest))
+        enough = next((step for step in steps[1:] if surplus(step) <= 0), None)
+        return np.inf if enough is None else float(10 ** brentq(surplus, enough - (steps[1] - steps[0]), enough))
 
     def summary(self) -> Summary:
         rows = [
@@ -155,7 +181,12 @@ class Forecast(Displayed):
             for p in self.parameters
         ]
         title = f"Forecast for model {self.model.name} after {self.hours:,g} h"
-        return Summary(title, ["Parameter", "Value", "Error", "Prior's error"], rows)
+        header = ["Parameter", "Value", "Error", "Prior's error"]
+        if self.omitted is None:
+            return Summary(title, header, rows)
+        return Summary(
+            title, [*header, "Bias"], [[*row, f"{b:+.3g}"] for row, b in zip(rows, self.bias().values(), strict=True)]
+        )
 
 
 def forecast(
@@ -184,7 +215,7 @@ def forecast(
     if not free:
         raise ValueError("Every parameter is fixed: free at least one")
     point = {name: checks.number(name, value, -np.inf, np.inf) for name, value in model.check(values).items()}
-    noise = model.noise(model.evaluate(point), hours)
+    noise = model.noise(model.evaluate(point), hours, point)
     return Forecast(model, free, point, hours, jacobian(model, point, free) / noise[:, None])
 
 

@@ -15,7 +15,7 @@ from g21dash.parameters import from_cube
 from g21dash.physics.forward import CMB_K, ForwardModel
 
 COMPONENTS = 24
-SIGNAL_COMPONENTS = 48  # with no foreground the noise is negligible, and more of them carry information
+SIGNAL_COMPONENTS = 48  # more carry information with no foreground and so no noise, or with one that is not a series
 _SIGNAL_SCALE_K = 0.01
 _WIDE = 0.05  # over a prior wider than this share of its middle, a tracked effect is no longer linear
 _FAINTEST = 0.01  # of the spectrum
@@ -55,7 +55,8 @@ class Features:
 
         empty = np.zeros(0)
         features = cls(model, *_design(model), empty, empty, empty)
-        count = min(COMPONENTS if model.has_foreground else SIGNAL_COMPONENTS, model.freq_mhz.size // 2)
+        is_plain = model.has_foreground and model.parts.foreground.series is model.parts.foreground
+        count = min(COMPONENTS if is_plain else SIGNAL_COMPONENTS, model.freq_mhz.size // 2)
         with np.errstate(all="ignore"):
             residual = check_finite(features._separate(clean)[1])
             pca = PCA(count, svd_solver="randomized", random_state=0).fit(residual)

@@ -32,9 +32,10 @@ def _command(config: TrainingConfig) -> str:
         signal = names["signal"] if names["signal"] in SIGNALS else "SIGNAL"
         words.append(f"--signal {signal} --foreground {names['foreground']} --ionosphere {names['ionosphere']}")
         words += [*(f"--instrument {name}" for name in names["instrument"]), "--cmb" if names["cmb"] else "--no-cmb"]
+    words += [f"--{name.replace('_', '-')} FILE" for name in ("sky_map", "beam") if settings["foreground"].get(name)]
     if "freq_mhz" in settings or settings["sigma_k"]:
         words.append("--like SPECTRUM")
-    elif (tuple(settings["band"]), settings["channels"]) != (model.parts.signal.band, CHANNELS):
+    elif (tuple(settings["band"]), settings["channels"]) != (model.parts.band, CHANNELS):
         words.append("--band {!r} {!r} --channels {}".format(*settings["band"], settings["channels"]))
     usual = declared() | {p.name: p for p in IONOSPHERES.get(names["ionosphere"], model.parts.ionosphere).parameters}
     for p in model.inputs:

@@ -27,6 +27,8 @@ CASES = {
     "2d": Case("physical, + full ionosphere", "physical", "logpoly4", "full"),
 }
 DEFAULT_CASE = "1d"
+# The paper takes these four as known to 1%. These are the ranges that real skies and nights span.
+PRACTICAL_PRIORS = {"a2": (-0.2, 0.2), "a3": (-0.1, 0.1), "TEC": (2.0, 15.0), "T_e": (400.0, 1600.0)}
 
 
 def fullest(signal: str) -> str:

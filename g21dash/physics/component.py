@@ -115,6 +115,10 @@ class Foreground(Component):
         """What stands in for it wherever a linear fit is needed: itself, if it has a `basis`."""
         return self
 
+    def aperture(self, channels: Any) -> Any:
+        """The beam through which the ionosphere is seen, if it has one: see `ionosphere.CosineSquared`."""
+        return None
+
     def unphysical(self, values: Values) -> dict[str, Array]:
         """By what they would imply, which of some values (N,) no real sky could have."""
         return {}
@@ -162,3 +166,7 @@ class Effect(Component):
     def stages(self, channels: Any, values: Values) -> list[Stage]:
         """Its gains and offsets, in the order in which they act."""
         return []
+
+    def system_k(self, values: Values) -> Any:
+        """What it adds to the system temperature, and so to the noise, but not to the spectrum."""
+        return 0.0

@@ -15,7 +15,9 @@ from g21dash.physics import noise
 from g21dash.physics.breakdown import Breakdown
 from g21dash.physics.cases import CASES
 from g21dash.physics.component import NONE, Stage
-from g21dash.physics.parts import Parts
+from g21dash.physics.inputs import with_inputs
+from g21dash.physics.instrument import INTERFERENCE
+from g21dash.physics.parts import SIGNALS, Parts
 from g21dash.physics.signals.supplied import MAX_ROWS, Function, Table
 from g21dash.physics.signals.thermal import ThermalSignal
 
@@ -71,6 +73,8 @@ class ForwardModel(Displayed):
         channels: int = CHANNELS,
         signal: Any = "tanh",
         foreground: Any = "logpoly4",
+        sky_map: Any = None,
+        beam: Any = None,
         ionosphere: Any = NONE,
         instrument: Iterable[Any] = (),
         cmb: bool = True,
@@ -91,11 +95,15 @@ class ForwardModel(Displayed):
             "none", "tanh", "physical", "gaussian", "flattened-gaussian" or "turning-points"; a spectrum of the signal
             alone; or a function from MHz to K, whose keywords with numeric defaults become parameters.
         foreground : str or Foreground
-            "none", "logpoly3" to "logpoly9", "edges5", "physical5", "linlog3" to "linlog9", or "poly3" to "poly9".
+            "none", "logpoly3" to "logpoly9", "edges5", "physical5", "linlog3" to "linlog9", "poly3" to "poly9",
+            "galaxy" or "galaxy-moon".
+        sky_map, beam : path or dict, optional
+            For a galaxy: the user's own, as a .npz file or its arrays. See `SkyMap.from_arrays` and
+            `Tabulated.from_arrays`.
         ionosphere : str or Effect
             "none", "refraction" or "full".
         instrument : list of str or Effect
-            Further effects, in the order in which they act: "sinusoid" or "offset".
+            Further effects, in the order in which they act: "receiver", "ripple", "gain", "rfi", "sinusoid", "offset".
         cmb : bool
             Whether the sky has the CMB's 2.725 K.
         conserve_brightness : bool, optional
@@ -113,7 +121,8 @@ class ForwardModel(Displayed):
             For an unknown name, or a band or prior that some part cannot compute.
         """
         parts = Parts.of(signal, foreground, ionosphere, instrument, cmb, conserve_brightness)
-        freq = _even(parts, parts.signal.band if band is None else band, channels) if freq_mhz is None else freq_mhz
+        parts = replace(parts, foreground=with_inputs(parts.foreground, sky_map, beam))
+        freq = _even(parts, parts.band if band is None else band, channels) if freq_mhz is None else freq_mhz
         return cls(_with_priors(parts, priors or {}), freq, sigma_k)
 
     @classmethod
@@ -264,7 +273,10 @@ class ForwardModel(Displayed):
 
     @cached_property
     def _channels(self) -> list[Any]:
-        return [component.prepare(self.freq_mhz) for component in self.parts.components]
+        signal, foreground, ionosphere, *rest = (
+            component.prepare(self.freq_mhz) for component in self.parts.components
+        )
+        return [signal, foreground, self.parts.foreground.aperture(foreground) or ionosphere, *rest]
 
     def _as_columns(self, values: Values) -> dict[str, Array]:
         return {name: np.asarray(value, float)[..., None] for name, value in {**self.fiducial, **values}.items()}
@@ -296,6 +308,24 @@ class ForwardModel(Displayed):
             if offset is not None:
                 offsets = offsets + offset
         return gains, offsets
+
+    def chromaticity(self, frozen_mhz: float = 75.0, **values: Any) -> Array:
+        """The factor by which a chromatic beam changes the sky: dividing by it is the chromaticity correction.
+
+        It is the mean of this model's sky through its beam, over the same with the beam frozen at `frozen_mhz`. Both
+        have the CMB, and neither an ionosphere.
+        """
+        if not (aperture := self.parts.foreground.aperture(self._channels[1])):
+            raise ValueError(f"The model {self.name} has no beam: choose the foreground galaxy")
+        columns = self._as_columns(self.check(values) | {"TEC": 0.0})
+        frozen = float(_inside("frozen_mhz", frozen_mhz, replace(self.parts, signal=SIGNALS[NONE])))
+        return (aperture.mean_sky(columns) + CMB_K) / (aperture.mean_sky(columns, frozen) + CMB_K)
+
+    def flagged(self, **values: Any) -> "ForwardModel":
+        """The model without the channels that interference reaches at `values`, and so without the interference."""
+        clean = self.components(**values).effects.get(INTERFERENCE.name, np.zeros_like(self.freq_mhz)) == 0
+        rest = self.with_parts(instrument=tuple(e for e in self.parts.instrument if e.name != INTERFERENCE.name))
+        return rest.on(self.freq_mhz[clean], None if self.sigma_k is None else self.sigma_k[clean])
 
     def components(self, **values: Any) -> Breakdown:
         """The spectrum at `values`, part by part: the signal with its history, the foreground, and each effect."""
@@ -345,22 +375,26 @@ class ForwardModel(Displayed):
     def _width_mhz(self) -> Array:
         return noise.channel_width_mhz(self.freq_mhz)
 
-    def noise(self, temperature_k: Array, hours: float = HOURS.fiducial) -> Array:
-        """The standard deviation in K of each channel of a spectrum."""
+    def noise(self, temperature_k: Array, hours: float = HOURS.fiducial, values: Values | None = None) -> Array:
+        """The standard deviation in K of each channel of a spectrum. Of `values`, only a receiver's matter."""
         if self.sigma_k is not None:
             return np.broadcast_to(self.sigma_k, temperature_k.shape)
-        return noise.radiometer(temperature_k, self._width_mhz, check_hours(hours))
+        columns = self._as_columns(values or {}) if self.parts.instrument else {}
+        added = sum(effect.system_k(columns) for effect in self.parts.instrument)
+        return noise.radiometer(temperature_k + added, self._width_mhz, check_hours(hours))
 
-    def add_noise(self, temperature_k: Array, hours: float, seed: int | np.random.Generator | None) -> Array:
+    def add_noise(
+        self, temperature_k: Array, hours: float, seed: int | np.random.Generator | None, values: Values | None = None
+    ) -> Array:
         rng = np.random.default_rng(
             seed if seed is None or isinstance(seed, np.random.Generator) else checks.seed(seed)
         )
-        return temperature_k + self.noise(temperature_k, hours) * rng.standard_normal(temperature_k.shape)
+        return temperature_k + self.noise(temperature_k, hours, values) * rng.standard_normal(temperature_k.shape)
 
     def observe(
         self, hours: float = HOURS.fiducial, seed: int | np.random.Generator | None = None, **values: Any
     ) -> Array:
-        """`spectrum` with Gaussian noise: σ = T / √(Δν t) by the radiometer equation, or else `sigma_k`.
+        """`spectrum` with Gaussian noise: σ = (T + T_rx) / √(Δν t) by the radiometer equation, or else `sigma_k`.
 
         Parameters
         ----------
@@ -376,7 +410,7 @@ class ForwardModel(Displayed):
         ndarray, shape (F,) or (N, F)
             In K.
         """
-        return self.add_noise(self.spectrum(**values), hours, seed)
+        return self.add_noise(self.spectrum(**values), hours, seed, self.check(values))
 
     def summary(self) -> Summary:
         freq, cmb = self.freq_mhz, "with the CMB" if self.parts.cmb else "no CMB"

@@ -1,8 +1,8 @@
-"""F-layer refraction and D-layer absorption, seen by an achromatic cos² beam. TEC is in TECU."""
+"""F-layer refraction and D-layer absorption, seen by a cos² beam unless the foreground has its own. TEC is in TECU."""
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,14 +71,24 @@ def max_tec(freq_mhz: float) -> float:
     return float((freq_mhz / plasma_mhz(1.0)) ** 2)
 
 
-def _plasma_ratio(freq_mhz: Any, tec: Any) -> Array:
+def plasma_ratio(freq_mhz: Any, tec: Any) -> Array:
     return tec * (plasma_mhz(1.0) / freq_mhz) ** 2
+
+
+def lift(cos_zenith: Array) -> Array:
+    """How far refraction raises the cosine of a zenith angle, for each unit of `plasma_ratio`."""
+    return _BENDING * (1 - cos_zenith**2) * (cos_zenith**2 + _CURVATURE) ** -1.5
+
+
+def lift_slope(cos_zenith: Array) -> Array:
+    """The derivative of `lift`."""
+    return -_BENDING * cos_zenith * (3 + 2 * _CURVATURE - cos_zenith**2) * (cos_zenith**2 + _CURVATURE) ** -2.5
 
 
 def deviation(freq_mhz: Any, tec: Any, elevation_deg: Any = 0.0) -> Array:
     """Bending of a ray in radians (the paper's Eq. 6)."""
     elevation = np.radians(elevation_deg)
-    return _BENDING * _plasma_ratio(freq_mhz, tec) * np.cos(elevation) * (np.sin(elevation) ** 2 + _CURVATURE) ** -1.5
+    return _BENDING * plasma_ratio(freq_mhz, tec) * np.cos(elevation) * (np.sin(elevation) ** 2 + _CURVATURE) ** -1.5
 
 
 def field_of_view_growth(freq_mhz: Any, tec: Any) -> Array:
@@ -88,7 +98,7 @@ def field_of_view_growth(freq_mhz: Any, tec: Any) -> Array:
 
 def refraction_gain(freq_mhz: Any, tec: Any) -> Array:
     """G in the paper's convention: the beam is stretched by the deviation and not renormalised."""
-    return 1 + _GAIN * _plasma_ratio(freq_mhz, tec)
+    return 1 + _GAIN * plasma_ratio(freq_mhz, tec)
 
 
 def optical_depth(freq_mhz: Any, tec: Any, d_share: Any = DAY_SHARE) -> Array:
@@ -111,9 +121,21 @@ def absorbed_fraction(freq_mhz: Any, tec: Any, d_share: Any = DAY_SHARE) -> Arra
     return absorbed
 
 
+class CosineSquared(NamedTuple):
+    """The paper's aperture: an achromatic beam on a uniform sky."""
+
+    freq_mhz: Array
+
+    def gain(self, values: Values, tec: Array) -> Array:
+        return refraction_gain(self.freq_mhz, tec)
+
+    def absorbed(self, values: Values, tec: Array) -> Array:
+        return absorbed_fraction(self.freq_mhz, tec, values["D_share"])
+
+
 @dataclass(frozen=True)
 class Refraction(Effect):
-    """The F layer alone.
+    """The F layer alone. Its `channels` are an aperture: `CosineSquared`, or the foreground's own.
 
     Attributes
     ----------
@@ -136,11 +158,14 @@ class Refraction(Effect):
         ranges = {p.name: np.array(p.prior or [p.fiducial]) for p in self.parameters}
         self.check(freq_mhz, ranges | {"TEC_rms": np.max(ranges.get("TEC_rms", 0))})
 
-    def gain(self, freq_mhz: Array, tec: Array) -> Array:
-        return np.ones_like(freq_mhz) if self.conserve_brightness else refraction_gain(freq_mhz, tec)
+    def prepare(self, freq_mhz: Array) -> CosineSquared:
+        return CosineSquared(freq_mhz)
 
-    def stages(self, channels: Array, values: Values) -> list[Stage]:
-        return [Stage("refraction", self.gain(channels, values["TEC"]))]
+    def gain(self, aperture: Any, values: Values, tec: Array) -> Array:
+        return np.ones(1) if self.conserve_brightness else aperture.gain(values, tec)
+
+    def stages(self, channels: Any, values: Values) -> list[Stage]:
+        return [Stage("refraction", self.gain(channels, values, values["TEC"]))]
 
 
 class FullIonosphere(Refraction):
@@ -149,15 +174,18 @@ class FullIonosphere(Refraction):
     A varying TEC is averaged over TEC ± TEC_rms, which is exact to second order for any distribution.
     """
 
-    def stages(self, channels: Array, values: Values) -> list[Stage]:
-        tec, swing, share = values["TEC"], values["TEC_rms"], values["D_share"]
-        gain = self.gain(channels, tec)
+    def stages(self, channels: Any, values: Values) -> list[Stage]:
+        tec, swing = values["TEC"], values["TEC_rms"]
+        gain = self.gain(channels, values, tec)
         if swing.any():
-            low, high = (absorbed_fraction(channels, tec + side * swing, share) for side in (-1, 1))
-            lost = (self.gain(channels, tec - swing) * low + self.gain(channels, tec + swing) * high) / (2 * gain)
-            absorbed = (low + high) / 2
+            sides = [
+                (self.gain(channels, values, side), channels.absorbed(values, side))
+                for side in (tec - swing, tec + swing)
+            ]
+            lost = sum(side_gain * side_absorbed for side_gain, side_absorbed in sides) / (2 * gain)
+            absorbed = sum(side_absorbed for _, side_absorbed in sides) / 2
         else:
-            lost = absorbed = absorbed_fraction(channels, tec, share)
+            lost = absorbed = channels.absorbed(values, tec)
         return [
             Stage("refraction", gain),
             Stage("absorption", 1 - lost),

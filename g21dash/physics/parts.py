@@ -13,7 +13,8 @@ from g21dash import checks
 from g21dash.parameters import HOURS, Parameter, Priors, Range
 from g21dash.physics import foregrounds
 from g21dash.physics.component import NONE, Component, Effect, Foreground, Signal
-from g21dash.physics.instrument import OFFSET, SINUSOID
+from g21dash.physics.galaxy import GALAXY, LUNAR_GALAXY
+from g21dash.physics.instrument import GAIN, INTERFERENCE, OFFSET, RECEIVER, RIPPLE, SINUSOID
 from g21dash.physics.ionosphere import FULL, REFRACTION, Refraction
 from g21dash.physics.learned import LEARNED, Learned
 from g21dash.physics.signals.physical import PHYSICAL
@@ -39,9 +40,11 @@ FOREGROUNDS = _by_name(
     foregrounds.BOUNDED,
     *foregrounds.LINLOGS,
     *foregrounds.POLYNOMIALS,
+    GALAXY,
+    LUNAR_GALAXY,
 )
 IONOSPHERES = _by_name(Effect(NONE, "None"), REFRACTION, FULL)
-INSTRUMENT: dict[str, Effect] = _by_name(SINUSOID, OFFSET)
+INSTRUMENT: dict[str, Effect] = _by_name(RECEIVER, RIPPLE, GAIN, INTERFERENCE, SINUSOID, OFFSET)
 
 
 def declared() -> dict[str, Parameter]:
@@ -150,6 +153,12 @@ class Parts:
     def valid_mhz(self) -> Range:
         lows, highs = zip(*(component.valid_mhz for component in self.components), strict=True)
         return max(lows), min(highs)
+
+    @property
+    def band(self) -> Range:
+        """The signal's usual band, as far as every part is defined there."""
+        (low, high), (lowest, highest) = self.signal.band, self.valid_mhz
+        return (max(low, lowest), min(high, highest)) if lowest < high and low < highest else (lowest, highest)
 
     def with_priors(self, priors: Priors) -> "Parts":
         return Parts(

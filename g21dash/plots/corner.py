@@ -55,7 +55,7 @@ class Axis:
         """Ever finer series of round numbers, with the decimals that they need."""
         low, high = self.limits
         if self.log and high > 5 * low:
-            decades: Array = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high))
+            decades: Array = 10.0 ** np.arange(np.floor(np.log10(low)), np.log10(high)).astype(float)
             yield decades, None
             yield np.outer(decades, [1, 3]).ravel(), None
         top = int(np.floor(np.log10(high - low)))

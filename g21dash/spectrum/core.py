@@ -12,8 +12,8 @@ import numpy as np
 from g21dash import checks, paths
 from g21dash.checks import Array
 from g21dash.display import Displayed, Summary
+from g21dash.npz import read_npz
 from g21dash.spectrum import export
-from g21dash.spectrum.arrays import read_npz
 from g21dash.spectrum.limits import MAX_BYTES, MAX_CHANNELS, at_most
 from g21dash.spectrum.options import ReadOptions
 from g21dash.spectrum.reader import Reading, read_table

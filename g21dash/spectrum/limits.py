@@ -1,17 +1,12 @@
 """How large a file may be."""
 
+from g21dash.checks import at_most
+
 MAX_BYTES = 20_000_000
-MAX_UNPACKED = 64_000_000
 MAX_CHANNELS = 200_000
 MAX_COLUMNS = 1_000
 MAX_CELLS = 5_000_000
 MAX_SETTINGS = 1_000_000  # characters of JSON
-
-
-def at_most(count: int, limit: int, what: str) -> None:
-    """Refuse a `count` of `what` that is over `limit`."""
-    if count > limit:
-        raise ValueError(f"Too many {what}: the limit is {limit:,}")
 
 
 def check_shape(channels: int, columns: int) -> None:
