@@ -201,7 +201,7 @@ export function render({model}) {
           return playing && !sent && !document.hidden
         }
         const step = (position, dragging) => move(snapped(position), dragging, {resets})
-        const end = glide({model, low, high, position: Number(range.value), isReady, move: step})
+        const end = glide({model, low, high, turns: field.turns, position: Number(range.value), isReady, move: step})
         play.ariaPressed = true
         playing = {name: field.name, resets, stop() { end(); playing = null; play.ariaPressed = false; send({name: ""}) }}
       }

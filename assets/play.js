@@ -1,10 +1,13 @@
 
-// Moves a slider to and fro between `low` and `high`, and returns what stops it. Once a second its value is settled.
+// Moves a slider to and fro between `low` and `high`, or round and round if it `turns`, and returns what stops it.
+// Once a second its value is settled.
 // If the server then starts slow work, the slider rests there, so that the answer can be read beside its own values.
-const GLIDE_MS = 1000, READ_MS = 1200, LONGEST_WAIT_MS = 4000
+const GLIDE_MS = 1000, READ_MS = 1200, LONGEST_WAIT_MS = 4000, TURN = 4 * Math.PI
 
-function glide({model, low, high, position, isReady, move}) {
-  let phase = Math.acos(1 - 2 * Math.min(Math.max((position - low) / (high - low), 0), 1))
+function glide({model, low, high, turns, position, isReady, move}) {
+  const start = Math.min(Math.max((position - low) / (high - low), 0), 1)
+  const share = (phase) => turns ? phase / TURN % 1 : (1 - Math.cos(phase)) / 2
+  let phase = turns ? TURN * start : Math.acos(1 - 2 * start)
   let moved = performance.now(), glidingSince = moved, settled = null, answered = null
   const noteWork = () => { if (settled && model.values.working) answered = Infinity }
   model.on("values", noteWork)
@@ -21,7 +24,7 @@ function glide({model, low, high, position, isReady, move}) {
     phase += Math.min(now - moved, 300) / 1300
     moved = now
     if (now > glidingSince + GLIDE_MS) settled = now
-    move(low + (high - low) * (1 - Math.cos(phase)) / 2, !settled)
+    move(low + (high - low) * share(phase), !settled)
   }, 50)
   return () => { clearInterval(timer); model.off("values", noteWork) }
 }

@@ -1,4 +1,4 @@
-"""Seconds of work as JSON types: a recovery's rivals, its exact posterior, or one fit of a comparison."""
+"""Seconds of work as JSON types: a recovery's rivals, its exact posterior, one fit of a comparison, or a joint fit."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -8,6 +8,7 @@ import numpy as np
 
 from g21dash.analysis import rivals
 from g21dash.analysis.compare import Comparison, Fitted, Trial
+from g21dash.analysis.joint import recover_jointly
 from g21dash.analysis.result import Recovery
 from g21dash.inference import sampler
 from g21dash.inference.estimate import Estimate
@@ -18,7 +19,7 @@ from g21dash.spectrum import Spectrum
 
 Task = dict[str, Any]
 Result = dict[str, Any]
-RIVALS, POSTERIOR, FIT = "rivals", "posterior", "fit"
+RIVALS, POSTERIOR, FIT, JOINT = "rivals", "posterior", "fit", "joint"
 
 
 def of_recovery(recovery: Recovery) -> list[Task]:
@@ -65,8 +66,34 @@ def compared(planned: Comparison, results: Sequence[Result]) -> Comparison:
     return replace(planned, fits=[fitted(result[FIT]) for result in results])
 
 
+def of_joint(spectra: Sequence[Spectrum], models: Sequence[ForwardModel]) -> Task:
+    """The task of `recover_jointly`, for spectra that record their hours and lie on their models' channels."""
+    each = [
+        {"model": model.to_dict(), "data": spectrum.temperature_k.tolist(), "settings": spectrum.settings}
+        for spectrum, model in zip(spectra, models, strict=True)
+    ]
+    return {"kind": JOINT, "each": each}
+
+
+def _joint(each: Sequence[dict[str, Any]]) -> Result:
+    """The verdict, the signal's draws, and what each spectrum's own best fit leaves, in units of its noise."""
+    models = [ForwardModel.from_dict(one["model"]) for one in each]
+    spectra = [
+        Spectrum(model.freq_mhz, np.array(one["data"]), settings=one["settings"])
+        for one, model in zip(each, models, strict=True)
+    ]
+    found = recover_jointly(spectra, models)
+    return {
+        "verdict": found.to_dict(),
+        "draws": {name: column.tolist() for name, column in found.posterior.draws.items()},
+        "pulls": [one.likelihood.residual(one.best).tolist() for one in found.each],
+    }
+
+
 def perform(task: Task) -> Result:
     """Do a task in this process."""
+    if task["kind"] == JOINT:
+        return {JOINT: _joint(task["each"])}
     model, arrays = ForwardModel.from_dict(task["model"]), [np.array(values, float) for values in task["arrays"]]
     if task["kind"] == FIT:
         fit = Trial(task["foreground"], model, task["noise"], task["seed"]).fit(Spectrum(*arrays))  # type: ignore[arg-type]

@@ -9,11 +9,13 @@ from g21dash.plots.spec import Plot, Series
 
 def element(plot: Plot, series: Series) -> Any:
     """One series as an unstyled element, whose dimensions are the plot's axes."""
-    x, y = plot.path(series)
     across, up = (
         hv.Dimension(("x", plot.x_label)),
         hv.Dimension(("y", plot.right_label if series.right else plot.y_label)),
     )
+    if series.shades:
+        return hv.Image((series.x, series.y, series.extra), [across, up], ("value", series.shades.label), rtol=1e-2)
+    x, y = plot.path(series)
     match series.kind:
         case "band":
             return hv.Area((x, y, series.extra), across, [up, "high"])

@@ -34,11 +34,11 @@ def training_spread(model: ForwardModel) -> tuple[Array, Breakdown]:
 
 @dataclass(frozen=True)
 class Panels:
-    """The panels of a scene, with pinned scenes and the training spread behind its curves."""
+    """The panels of a scene, with pinned scenes and the training set of the model `spread` behind its curves."""
 
     scene: Scene
     pins: Sequence[tuple[str, Scene]] = ()
-    spread: bool = False
+    spread: ForwardModel | None = None
 
     def all(self) -> list[Plot]:
         """The panels that the model has something to show in."""
@@ -61,7 +61,7 @@ class Panels:
     def _behind(self, pick: Callable[[Breakdown], Array], needs: str = "") -> list[Series]:
         series = []
         if self.spread:
-            freq, parts = training_spread(self.scene.model)
+            freq, parts = training_spread(self.spread)
             series.append(Series("Training set", "grey", pick(parts), freq, width=1, alpha=0.35))
         return series + self._pinned(lambda pinned: pick(pinned.parts), needs)
 
@@ -171,7 +171,7 @@ class Panels:
 
     def leftover(self) -> Plot:
         scene = self.scene
-        noise = scene.model.noise(scene.parts.antenna, scene.hours)
+        noise = scene.model.noise(scene.parts.antenna, scene.hours, scene.values)
         floor = 1e3 * noise.min() / 10  # keeps zero crossings from stretching the axis
 
         def size(kelvin: Array) -> Array:

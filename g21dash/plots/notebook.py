@@ -16,12 +16,15 @@ from g21dash.analysis.result import Recovery
 from g21dash.inference.fisher import Forecast
 from g21dash.networks.network import Network
 from g21dash.parameters import HOURS, check_hours
+from g21dash.physics.drift import drift_scan
 from g21dash.physics.forward import ForwardModel
+from g21dash.physics.overhead import galaxy_of
 from g21dash.physics.scene import Scene
-from g21dash.plots import compare, recover, results, sensitivity
+from g21dash.physics.sky import PIVOT_MHZ
+from g21dash.plots import compare, recover, results, sensitivity, telescope
 from g21dash.plots.elements import element
 from g21dash.plots.explore import Panels
-from g21dash.plots.palette import DIVERGING, colour
+from g21dash.plots.palette import DIVERGING, colour, gradient
 from g21dash.plots.spec import FREQUENCY, NOT_VALID, Plot, Series
 from g21dash.spectrum import Spectrum
 
@@ -47,7 +50,8 @@ def plot(obj: Any, **values: Any) -> Any:
         raise ValueError(f"{', '.join(values)} is not allowed: only a model's plot takes values")
     match obj:
         case ForwardModel():
-            return _layout(Panels(_scene(obj, **values)).all())
+            scene = _scene(obj, **values)
+            return _layout([*_of_telescope(scene), *Panels(scene).all()])
         case Spectrum():
             return overlay(_measured(obj))
         case Network():
@@ -64,6 +68,19 @@ def plot(obj: Any, **values: Any) -> Any:
 def _scene(model: ForwardModel, /, hours: float = HOURS.fiducial, seed: int = 0, **values: Any) -> Scene:
     point = {name: checks.number(name, value, -np.inf, np.inf) for name, value in model.check(values).items()}
     return Scene(model, point, check_hours(hours), checks.seed(seed))
+
+
+def _of_telescope(scene: Scene) -> list[Plot]:
+    """The Telescope tab's plots, if the model has a beam."""
+    model, values = scene.model, scene.values
+    if not (galaxy := galaxy_of(model)):
+        return []
+    freq = float(np.clip(PIVOT_MHZ, model.freq_mhz[0], model.freq_mhz[-1]))
+    return [
+        telescope.sky(galaxy, values, freq, f"latitude {values['latitude']:.0f}°"),
+        telescope.drift_residual(*drift_scan(model, values), galaxy.series),
+        telescope.by_cause(scene, galaxy.series),
+    ]
 
 
 def _measured(spectrum: Spectrum) -> Plot:
@@ -106,6 +123,8 @@ def _frame(plot: Plot, size: tuple[int, int]) -> dict[str, Any]:
         "shared_axes": False,
         "fontsize": {"title": "9pt", "labels": "9pt", "legend": "8pt"},
     }
+    if plot.is_map:
+        frame |= {"frame_height": size[0], "xaxis": None, "yaxis": None, "show_grid": False}
     if plot.x_limits:
         frame["xlim"] = plot.x_limits
     if plot.y_limits or plot.log_y:
@@ -118,6 +137,9 @@ def _frame(plot: Plot, size: tuple[int, int]) -> dict[str, Any]:
 
 
 def _layer(plot: Plot, series: Series) -> Any:
+    if shades := series.shades:
+        bar = {"colorbar": True, "clabel": shades.label, "clim": shades.limits, "logz": shades.log}
+        return element(plot, series).opts(backend="bokeh", cmap=list(gradient(shades.palette)), **bar)
     ink = colour(series.colour)
     styles: dict[str, dict[str, Any]] = {
         "line": {"color": ink, "line_width": series.width, "line_dash": series.dash, "padding": (0, 0.07)},
@@ -125,7 +147,7 @@ def _layer(plot: Plot, series: Series) -> Any:
         "band": {"color": ink, "line_alpha": 0, "padding": (0, 0.07)},
         "bars": {"color": ink, "line_alpha": 0},
         "cells": {"color": "value", "cmap": list(DIVERGING), "clim": (-1, 1), "line_alpha": 0},
-        "text": {"text_color": ink, "text_font_size": "8pt", "text_align": "left"},
+        "text": {"text_color": ink, "text_font_size": "8pt", "text_align": series.align},
     }
     options = styles[series.kind] | {"show_legend": series.listed, "hooks": [partial(_more_axes, plot, series)]}
     if series.kind != "text":

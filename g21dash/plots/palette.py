@@ -1,5 +1,9 @@
 """The colour of each thing that is drawn."""
 
+from functools import cache
+
+import numpy as np
+
 # Okabe and Ito's colour-blind-safe set, as (light theme, dark theme).
 _BLUE, _ORANGE, _GREEN = ("#0072b2", "#5aaef0"), ("#d98e00", "#f0ab2e"), ("#009e73", "#2fc79b")
 _PINK, _SKY, _RED = ("#b8629a", "#e08fc0"), ("#4aa8dd", "#a5dcf7"), ("#d55e00", "#f57f3a")
@@ -22,6 +26,7 @@ PALETTE = {
     "emission": _OLIVE,
     "excess": _PINK,
     "gas": _GREEN,
+    "beam": ("#22c3ee", "#6fe0ff"),
     "ink": _INK,
     "grey": _GREY,
     "Network": _GREEN,
@@ -32,6 +37,18 @@ PALETTE = {
 }
 RAMP = ("#5b3a9e", "#4660b0", "#2f83b0", "#22a39c", "#4cb96b", "#9cc53b", "#e0b420")  # ordered, seen on both themes
 DIVERGING = ("#2166ac", "#4393c3", "#92c5de", "#d1e5f0", "#f7f7f7", "#fddbc7", "#f4a582", "#d6604d", "#b2182b")
+# Colours along Smith and van der Walt's inferno, and a diverging scale whose middle is as dark as the dark theme.
+_HEAT = ("#000004", "#1b0c41", "#4a0c6b", "#781c6d", "#a52c60", "#cf4446", "#ed6925", "#fb9b06", "#f7d13d", "#fcffa4")
+_DARK_DIVERGING = ("#b5e3ff", "#5aaef0", "#2f74b5", "#1f4468", "#161c25", "#63302c", "#b34a33", "#f57f3a", "#ffd2a0")
+SHADES = {"heat": (_HEAT, _HEAT), "diverging": (DIVERGING, _DARK_DIVERGING)}
+
+
+@cache
+def gradient(name: str, dark: bool = False) -> tuple[str, ...]:
+    """255 colours through one of `SHADES`."""
+    anchors = np.array([list(bytes.fromhex(ink[1:])) for ink in SHADES[name][dark]])
+    channels = [np.interp(np.linspace(0, len(anchors) - 1, 255), range(len(anchors)), one) for one in anchors.T]
+    return tuple(f"#{bytes(rgb).hex()}" for rgb in np.transpose(channels).round().astype(int).tolist())
 
 
 def cycle(index: int) -> str:

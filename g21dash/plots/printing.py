@@ -10,14 +10,15 @@ from typing import Any
 import matplotlib
 import numpy as np
 from holoviews.plotting.mpl import MPLRenderer
+from matplotlib.colors import ListedColormap, LogNorm, Normalize
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from g21dash.plots.corner import Corner
 from g21dash.plots.elements import element
-from g21dash.plots.palette import DIVERGING, colour
-from g21dash.plots.spec import NOT_VALID, Plot, Series
+from g21dash.plots.palette import DIVERGING, colour, gradient
+from g21dash.plots.spec import NOT_VALID, Plot, Series, Shades
 from g21dash.release import RELEASE
 
 _STYLE: Any = {
@@ -47,17 +48,27 @@ def _styled(plot: Plot, series: Series) -> Any:
         "band": {"facecolor": ink, "linewidth": 0},
         "bars": {"facecolor": ink, "linewidth": 0},
         "cells": {"color": "value", "cmap": list(DIVERGING), "clim": (-1, 1), "linewidth": 0},
-        "text": {"color": ink, "size": 8, "horizontalalignment": "left", "verticalalignment": "center"},
+        "text": {"color": ink, "size": 8, "horizontalalignment": series.align, "verticalalignment": "center"},
     }
     if series.kind == "text":
         series = replace(series, extra=[_literal(text) for text in series.extra])
     return element(plot, series).opts(backend="matplotlib", alpha=series.alpha, **styles[series.kind])
 
 
+def _draw_image(series: Series, shades: Shades, axes: Any) -> None:
+    """Straight through Matplotlib, since the colour bar that HoloViews adds lies outside the figure's layout."""
+    across, up = series.edges
+    scale, inks = (LogNorm if shades.log else Normalize)(*shades.limits), ListedColormap(gradient(shades.palette))
+    drawn = axes.imshow(series.extra, inks, scale, origin="lower", extent=(*across, *up), zorder=-2)
+    axes.figure.colorbar(drawn, ax=axes, label=_literal(shades.label))
+
+
 def _draw(plot: Plot, axes: Any) -> None:
     right = axes.twinx() if plot.right_label else None
     for series in plot.series:
-        if np.size(series.y):
+        if series.shades:
+            _draw_image(series, series.shades, axes)
+        elif np.size(series.y):
             target = right if series.right else axes
             MPLRenderer.get_plot(_styled(plot, series), fig=axes.figure, axis=target, aspect=None)
     if right:
@@ -82,6 +93,9 @@ def _draw(plot: Plot, axes: Any) -> None:
     if plot.is_shaded:
         axes.axvspan(0, plot.invalid_below, color=colour("grey"), alpha=_SHADE, linewidth=0, zorder=-1)
     axes.set(xlim=plot.x_extent(), ylim=plot.y_extent(), xlabel=plot.x_label, ylabel=plot.y_label, aspect="auto")
+    if plot.is_map:
+        axes.set(aspect="equal")
+        axes.set_axis_off()
     for label in axes.texts:  # a zoom may leave some outside the frame
         label.set(clip_on=True, in_layout=False)
     axes.set_title(_literal("\n".join([plot.title, *textwrap.wrap(plot.typeset_note, _NOTE_WIDTH)])), fontsize=9)
@@ -90,13 +104,10 @@ def _draw(plot: Plot, axes: Any) -> None:
         listed.append(Series(NOT_VALID, "grey", [], kind="band", alpha=_SHADE))
     if len(listed) > 1:
         labels = [_literal(textwrap.fill(series.label, _LABEL_WIDTH)) for series in listed]
-        axes.legend(
-            list(map(_swatch, listed)),
-            labels,
-            frameon=False,
-            loc="upper left",
-            bbox_to_anchor=(1.16 if right else 1.02, 1),
-        )
+        place = {"loc": "upper left", "bbox_to_anchor": (1.16 if right else 1.02, 1)}
+        if plot.shades:  # the colour bar is at the right
+            place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0 if plot.is_map else -0.15), "ncols": 3}
+        axes.legend(list(map(_swatch, listed)), labels, frameon=False, **place)
 
 
 def _swatch(series: Series) -> Any:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from g21dash.analysis.result import LEAST_SQUARES, NETWORK, Recovery
+from g21dash.analysis.result import LEAST_SQUARES, MCMC, NETWORK, Recovery
 from g21dash.checks import Array
 from g21dash.networks.metrics import rms
 from g21dash.paper import appendix as paper
@@ -12,13 +12,15 @@ from g21dash.plots.palette import cycle
 from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text
 
 _MOST_POINTS = 4096
+_NOT_TRUSTED = "Not trusted: this is not a measurement"
+_OFFSET_SIGMAS = 8
 
 
 def caveat(recovery: Recovery) -> str:
     """What every plot of an answer that is not trusted says, on the page and in its exports."""
     if recovery.pending:
         return "Pending: this has not been checked"
-    return "" if recovery.trusted else "Not trusted: this is not a measurement"
+    return "" if recovery.trusted else _NOT_TRUSTED
 
 
 def _shown(values: Array) -> np.ndarray:
@@ -30,8 +32,11 @@ def _shown(values: Array) -> np.ndarray:
 
 def _quoted(recovery: Recovery, zero_k: Array | float = 0.0) -> list[Series]:
     """The quoted signal less `zero_k`, with its bands unless they come from an unchecked curvature."""
-    method = recovery.method
-    far_low, low, middle, high, far_high = 1e3 * (recovery.answers[method].signal_k - zero_k)
+    return _with_bands(recovery.method, recovery.answers[recovery.method].signal_k - zero_k)
+
+
+def _with_bands(method: str, levels_k: Array) -> list[Series]:
+    far_low, low, middle, high, far_high = 1e3 * levels_k
     bands = [
         Series("95%", method, far_low, extra=far_high, kind="band", alpha=0.18),
         Series("68%", method, low, extra=high, kind="band", alpha=0.35),
@@ -90,6 +95,22 @@ def overview(recovery: Recovery) -> list[Plot]:
     has_error = recovery.true_signal_k is not None or recovery.method != LEAST_SQUARES
     shows_error = has_error and recovery.model.signal_parameters and not recovery.quotes_best
     return [rebuilt_signal(recovery), (signal_error if shows_error else without_signal)(recovery), residual(recovery)]
+
+
+def joint_signal(freq_mhz: Array, levels_k: Array, true_k: Array, trusted: bool) -> Plot:
+    """The signal that several sidereal times share, from its quantiles at `BAND_LEVELS`, and the truth."""
+    series = [*_with_bands(MCMC, levels_k), Series("Truth", "ink", 1e3 * true_k, dash="dashed", width=1.5)]
+    note = "" if trusted else _NOT_TRUSTED
+    return Plot("rebuilt", "Rebuilt signal", FREQUENCY, "Brightness (mK)", series, freq_mhz, note, redshift_axis=True)
+
+
+def joint_residuals(freq_mhz: Array, pulls: Mapping[str, Array]) -> Plot:
+    """Each sidereal time's residual in units of its noise, one above another."""
+    series = [
+        Series(label, cycle(i), left + _OFFSET_SIGMAS * i, width=1) for i, (label, left) in enumerate(pulls.items())
+    ]
+    note = f"Each is raised by {_OFFSET_SIGMAS}σ over the one before"
+    return Plot("joint", "Residual at each time", FREQUENCY, "Residual (σ)", series, freq_mhz, note)
 
 
 def appendix(recovery: Recovery, attempts: Mapping[str, paper.Attempt]) -> list[Plot]:

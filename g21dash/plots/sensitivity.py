@@ -124,6 +124,13 @@ def against_hours(forecast: Forecast, name: str, goal: float) -> Plot:
         Series("Goal", "absorption", np.full_like(hours, goal), dash="dashed"),
         Series("Now", "ink", [forecast.sigma[name]], [forecast.hours], kind="points", width=4),
     ]
+    if forecast.omitted is not None:
+        total = [forecast.total_error(name, h) for h in hours]
+        series[:1] = [
+            replace(series[0], label="Noise alone", width=1.5),
+            Series("With the bias", "sky", total, width=2.5),
+        ]
+        series[-1] = replace(series[-1], y=[forecast.total_error(name)])
     label = f"Error on {forecast.parameters[i].label}"
     return Plot("hours", "Against observing time", "Observing time (h)", label, series, hours, log_x=True, log_y=True)
 

@@ -18,6 +18,16 @@ _FINER_REDSHIFTS = (np.arange(5, 61), np.arange(10, 121) / 2, np.arange(50, 601)
 NOT_VALID = "Model not valid: rays reflect"
 
 
+@dataclass(frozen=True)
+class Shades:
+    """An image's colour bar: its label with the unit, a name in `palette.SHADES`, and the values at its ends."""
+
+    label: str
+    palette: str
+    limits: Range
+    log: bool = False
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     """One mark of a plot.
@@ -25,11 +35,12 @@ class Series:
     Attributes
     ----------
     kind : "line" (`y` may hold several curves as rows), "points", "band" (from `y` up to `extra`), "bars" (of length
-        `x`), "cells" (coloured by `extra`, from -1 to 1) or "text" (the strings `extra`).
+        `x`), "cells" (coloured by `extra`, from -1 to 1), "text" (the strings `extra`) or "image" (see `image`).
     x : None for the plot's own x values.
     listed : whether the legend shows it.
     right : whether it belongs to the right-hand axis, which runs from 0 to 1.
     ceiling : a curve is drawn without its points above this. Its table keeps them.
+    align : of text: "left" or "center".
     """
 
     label: str
@@ -44,16 +55,47 @@ class Series:
     listed: bool = True
     right: bool = False
     ceiling: float = np.inf
+    align: str = "left"
+    shades: Shades | None = None
 
     @property
     def style(self) -> tuple[Any, ...]:
         """All that is not data. While it stays the same, a live plot is updated in place."""
         return self.label, self.colour, self.kind, self.dash, self.width, self.alpha, self.right, self.x is None
 
+    @property
+    def edges(self) -> tuple[Range, Range]:
+        """An image's outer edges along x and along y."""
+        (left, right), (bottom, top) = (
+            (float(1.5 * centres[0] - centres[1] / 2), float(1.5 * centres[-1] - centres[-2] / 2))
+            for centres in (self.x, self.y)
+        )
+        return (left, right), (bottom, top)
+
+
+def image(x: Array, y: Array, values: Array, shades: Shades) -> Series:
+    """A picture with a colour bar. A plot has at most one, as its first series.
+
+    Parameters
+    ----------
+    x, y : ndarray, shapes (X,) and (Y,)
+        The centres of its columns and rows: two or more each, ascending and evenly spaced.
+    values : ndarray, shape (Y, X)
+        NaN leaves a cell empty.
+    shades : Shades
+    """
+    is_even = all(len(axis) > 1 and np.ptp(np.diff(axis)) < 1e-3 * (axis[1] - axis[0]) for axis in (x, y))
+    if not is_even or values.shape != (len(y), len(x)):
+        raise ValueError("An image needs evenly spaced, ascending rows and columns, and a value for each pair")
+    return Series(shades.label, "ink", y, x, values, "image", listed=False, shades=shades)
+
 
 @dataclass(frozen=True, eq=False)
 class Plot:
-    """One figure. `key` names its explanation and its exported files; `note` is a line of text under the title."""
+    """One figure. `key` names its explanation and its exported files; `note` is a line of text under the title.
+
+    A plot that `is_map` has one scale for x and y, no visible axes and no zoom.
+    """
 
     key: str
     title: str
@@ -72,6 +114,12 @@ class Plot:
     right_label: str = ""
     right_limits: Range = (0.0, 1.02)
     invalid_below: float = 0.0
+    is_map: bool = False
+
+    @property
+    def shades(self) -> Shades | None:
+        """The colour bar, if it has an image."""
+        return next((series.shades for series in self.series if series.shades), None)
 
     @property
     def is_shaded(self) -> bool:

@@ -18,6 +18,11 @@ def plot_csv(plot: Plot) -> bytes:
     last_x = None
     for series in plot.series:
         x, y = plot.x_of(series), np.asarray(series.y, float)
+        if series.shades:  # one row for each cell that has a value
+            row, column = np.nonzero(np.isfinite(series.extra))
+            cells = {plot.x_label: x[column], plot.y_label: y[row], series.label: series.extra[row, column]}
+            columns += [(title, values.tolist()) for title, values in cells.items()]
+            continue
         if x.ndim > 1:
             x, y = plot.path(series)
         if last_x is None or not np.array_equal(x, last_x):

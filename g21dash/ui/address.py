@@ -45,7 +45,7 @@ class Address:
         self._browser.param.update(look=look, link=self._query())
 
     def _follow(self, *events: Any) -> None:
-        mid_drag = self._state.dragging and all(event.name in SLIDERS for event in events)
+        mid_drag = self._state.dragging and all(event.name in SLIDERS or event.name == "view_mhz" for event in events)
         if not mid_drag or time.monotonic() - self._published > _DRAG_SECONDS:
             self._publish()
 

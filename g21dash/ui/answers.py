@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from g21dash.analysis.compare import Comparison
 from g21dash.analysis.result import LEAST_SQUARES, Recovery
-from g21dash.jobs.tasks import Task
+from g21dash.jobs.tasks import Result, Task
 from g21dash.paper import appendix
 from g21dash.plots import recover as plots
 from g21dash.plots.compare import signals
@@ -33,6 +33,7 @@ class Shown:
     checked : the recovery with its checks so far, and without any stored chain.
     planned : a comparison that has no fits yet.
     is_comparison : whether it is a finished one.
+    then : gives the next answer from the results of `tasks`, if this is neither a recovery nor a comparison.
     """
 
     verdict: Markup
@@ -46,6 +47,7 @@ class Shown:
     checked: Recovery | None = None
     planned: Comparison | None = None
     is_comparison: bool = False
+    then: Callable[[Sequence[Result]], "Shown"] | None = None
 
 
 def refusal(error: ValueError) -> Shown:
@@ -99,7 +101,9 @@ def of_recovery(recovery: Recovery) -> Shown:
     rest = [p for p in model.parameters if p not in model.signal_parameters]
     groups = {"signal": model.signal_parameters, "rest": rest} if recovery.method != LEAST_SQUARES else {}
     return Shown(
-        markup.join(findings.headline(recovery), *(markup.paragraph(note) for note in recovery.notes)),
+        markup.join(
+            findings.headline(recovery), findings.bias(recovery), *(markup.paragraph(note) for note in recovery.notes)
+        ),
         plots.overview(recovery),
         findings.numbers(recovery),
         {name: corner(recovery, group) for name, group in groups.items() if group},

@@ -65,7 +65,18 @@ def _axis(log: bool, named: bool) -> Any:
 
 def shape(plot: Plot) -> tuple[Any, ...]:
     """What a canvas cannot change once it is drawn."""
-    return plot.log_x, plot.log_y, plot.redshift_axis, plot.right_label, bool(plot.x_ticks), bool(plot.y_ticks)
+    axes = plot.log_x, plot.log_y, plot.redshift_axis, plot.right_label, bool(plot.x_ticks), bool(plot.y_ticks)
+    return *axes, plot.is_map, plot.shades and (plot.shades.label, plot.shades.palette, plot.shades.log)
+
+
+def _colour_bar(plot: Plot, log: bool) -> models.ColorBar:
+    """Under a map, which needs the width, and beside any other image."""
+    ticker = models.CustomJSTicker(major_code=_LOG_TICKS) if log else models.BasicTicker(desired_num_ticks=5)
+    size = {"height": 10} if plot.is_map else {"width": 10}
+    look = {"background_fill_color": None, "major_tick_line_color": None, "padding": 6, "margin": 0}
+    plain = models.BasicTickFormatter(use_scientific=False)
+    mapper = (models.LogColorMapper if log else models.LinearColorMapper)(palette=["black"])
+    return models.ColorBar(color_mapper=mapper, ticker=ticker, formatter=plain, **size, **look)
 
 
 class Canvas:
@@ -92,7 +103,6 @@ class Canvas:
             background_fill_color=None,
             min_border_right=12,
         )
-        figure.on_event(events.MouseEnter, self._add_tools)
         self._x, self._y = _axis(plot.log_x, bool(plot.x_ticks)), _axis(plot.log_y, bool(plot.y_ticks))
         self._axes, self._grids = (
             [self._x, self._y],
@@ -108,6 +118,16 @@ class Canvas:
             figure.extra_y_scales = {"right": models.LinearScale()}
             figure.right = [models.LinearAxis(y_range_name="right", axis_label=plot.right_label)]
         self._axes += [*figure.above, *figure.right]
+        if plot.is_map:
+            self._ranges = {}
+            fitted = {side: models.DataRange1d(range_padding=0.08) for side in ("x_range", "y_range")}
+            figure.update(**fitted, match_aspect=True, center=[], min_border_left=12)
+            self._x.visible = self._y.visible = False
+        else:
+            figure.on_event(events.MouseEnter, self._add_tools)
+        self._bar = plot.shades and _colour_bar(plot, plot.shades.log)
+        if self._bar:
+            figure.add_layout(self._bar, "below" if plot.is_map else "right")
         if not plot.x_ticks:
             self._x.major_label_policy = models.NoOverlap(min_distance=4)
         # Inside a `Pane` the plot is laid out alone. Otherwise each change to a tab lays out all of its plots again.
@@ -152,6 +172,12 @@ class Canvas:
             self._relabel(plot)
         self._look, self._labels, self._styles = (dark, large), labels, styles
 
+        if self._bar and plot.shades:
+            self._bar.title = plot.shades.label
+            self._bar.color_mapper.update(low=plot.shades.limits[0], high=plot.shades.limits[1])
+        if plot.is_map:
+            return plot
+
         exact = renamed or plot.y_limits
         y_home = plot.y_extent() if exact else _steady(self.figure.y_range, plot.y_extent(), plot.log_y)
         homes = {"x": plot.x_extent(), "y": y_home, "right": plot.right_limits}
@@ -193,7 +219,17 @@ class Canvas:
             )
         for lines in self._grids:
             lines.grid_line_color = grid
-        self.figure.outline_line_color = grid
+        self.figure.outline_line_color = grid if self._ranges else None
+        if self._bar:
+            self._bar.update(
+                major_label_text_color=text,
+                major_label_text_font=marks.FONT,
+                major_label_text_font_size="15px" if large else "11px",
+                title_text_color=text,
+                title_text_font=marks.FONT,
+                title_text_font_size=size,
+                title_text_font_style="normal",
+            )
 
     def _relabel(self, plot: Plot) -> None:
         self._x.axis_label, self._y.axis_label = plot.x_label, plot.y_label
@@ -209,7 +245,7 @@ class Canvas:
         changed = {
             name: column
             for name, column in table.items()
-            if not np.array_equal(column, source.data[name], equal_nan=not isinstance(column, list))
+            if not np.array_equal(column, source.data[name], equal_nan=np.asarray(column).dtype.kind == "f")
         }
         if changed and len(table["x"]) != len(source.data["x"]):
             source.data = table
@@ -228,6 +264,8 @@ class Canvas:
             for i, series in enumerate(plot.series)
         ]
         self.figure.renderers = renderers
+        if self._bar:
+            self._bar.color_mapper = renderers[0].glyph.color_mapper
 
         self._tooltips = marks.hover(plot, renderers)
         if self._hover:

@@ -50,9 +50,10 @@ def setting(
     return Field({"kind": kind, "name": name, "label": declared.label, "help": declared.doc, **spec}, action)
 
 
-def slider(parameter: Parameter) -> Field:
-    p, trained = parameter, " Trained from {:.4g} to {:.4g}.".format(*parameter.prior) if parameter.prior else ""
-    prior = p.prior or (p.fiducial, p.fiducial)
+def slider(parameter: Parameter, marked: bool = True) -> Field:
+    """A parameter's slider. `marked` shows its training range, and warns of a value outside it."""
+    p, prior = parameter, parameter.prior or (parameter.fiducial, parameter.fiducial)
+    trained = " Trained from {:.4g} to {:.4g}.".format(*prior) if marked and p.prior else ""
     return setting(
         p.name,
         kind="slider",
@@ -60,7 +61,8 @@ def slider(parameter: Parameter) -> Field:
         unit=p.unit,
         log=p.log,
         range=list(p.slider),
-        prior=list(prior),
+        prior=list(prior) if marked else None,
+        turns=p.name == "lst",
         play_range=list(p.sweep),
         presets=[list(preset) for preset in p.presets],
         called=p.title if p is HOURS else f"{p.title} {p.name}",

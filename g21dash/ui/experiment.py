@@ -2,22 +2,28 @@
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
+import numpy as np
+
 from g21dash.networks.config import TrainingConfig
-from g21dash.parameters import HOURS, Parameter, parse_priors
+from g21dash.parameters import HOURS, Parameter, Values, parse_priors
 from g21dash.physics import parts
-from g21dash.physics.cases import CASES, DEFAULT_CASE, fullest
+from g21dash.physics.cases import CASES, DEFAULT_CASE, PRACTICAL_PRIORS, fullest
 from g21dash.physics.component import Component
 from g21dash.physics.forward import CHANNELS, ForwardModel
+from g21dash.physics.galaxy import Galaxy
 from g21dash.physics.ionosphere import FULL
+from g21dash.physics.overhead import galaxy_of
 from g21dash.physics.signals.supplied import SCALE, TABLE, Table
-from g21dash.records import recorded_model
+from g21dash.records import recorded_setup, recorded_truth
 from g21dash.spectrum import Spectrum
 from g21dash.ui import markup
 from g21dash.ui.settings.model import table_key
-from g21dash.ui.state import State
+from g21dash.ui.settings.telescope import inputs_of
+from g21dash.ui.state import SLIDERS, State
 
 
 def priors_of(state: State) -> dict[str, Any]:
@@ -28,9 +34,36 @@ def priors_of(state: State) -> dict[str, Any]:
     }
 
 
+def held(model: ForwardModel, values: Values) -> dict[str, Any]:
+    """The `priors` that move a model's fixed parameters to `values`."""
+    return {
+        p.name: values[p.name] for p in model.inputs if not p.prior and values.get(p.name, p.fiducial) != p.fiducial
+    }
+
+
+def _set_priors(model: ForwardModel, values: Values) -> dict[str, Any]:
+    """Those of `held`. Over a site, TEC is also known only to a factor of two, and T_e as in practice."""
+    priors = held(model, values)
+    if galaxy_of(model):
+        tec = values.get("TEC", 0)
+        priors |= model.own({"TEC": (round(tec / 2, 1), round(2 * tec + 0.5, 1)), "T_e": PRACTICAL_PRIORS["T_e"]})
+    return priors
+
+
+@lru_cache(32)
+def with_priors(model: ForwardModel, /, **priors: Any) -> ForwardModel:
+    """`ForwardModel.with_priors`, giving the same object again, so that what is cached for a model is found."""
+    return model.with_priors(priors) if priors else model
+
+
+def as_set(state: State) -> ForwardModel:
+    """The page's model, with its fixed parameters, such as the site and the time, where the page has them."""
+    return with_priors(state.model, **_set_priors(state.model, state.all_values))
+
+
 def model_to_train(state: State) -> ForwardModel:
     """The page's parts and band, with its priors."""
-    return state.model.with_priors(priors_of(state))
+    return as_set(state).with_priors(priors_of(state))
 
 
 def parts_to_average(state: State) -> parts.Parts:
@@ -41,26 +74,33 @@ def parts_to_average(state: State) -> parts.Parts:
     return replace(model.parts, ionosphere=FULL)
 
 
-def model_to_fit(state: State, spectrum: Spectrum, like: ForwardModel | None = None) -> ForwardModel:
+def model_to_fit(
+    state: State, spectrum: Spectrum, like: ForwardModel | None = None, values: Values | None = None
+) -> ForwardModel:
     """The page's model on a spectrum's channels, with the page's priors and refraction.
 
-    `like` gives the parts instead, such as those of a network that is tried on another sky.
+    `like` gives the parts instead, such as those of a network that is tried on another sky. `values` replace
+    some of the page's.
     """
     chosen = state.model.parts
     if like:
         usual = _as_declared(like)
         layers = usual.ionosphere
         chosen = parts.Parts.of(usual.signal, usual.foreground, layers, usual.instrument, usual.cmb, state.conserve)
-    return ForwardModel(chosen, spectrum.freq_mhz, spectrum.sigma_k).with_priors(priors_of(state))
+    model = ForwardModel(chosen, spectrum.freq_mhz, spectrum.sigma_k)
+    return model.with_priors(_set_priors(model, {**state.all_values, **(values or {})})).with_priors(priors_of(state))
 
 
 def _as_declared(model: ForwardModel) -> parts.Parts:
     """A model's parts with the priors and the values of their tables."""
     own = model.parts
     scalable = isinstance(own.signal, Table) and own.signal.parameters
+    foreground = parts.FOREGROUNDS.get(own.foreground.name, own.foreground)
+    if isinstance(own.foreground, Galaxy):  # it keeps its map and its beam
+        foreground = replace(own.foreground, parameters=tuple(SLIDERS[p.name] for p in own.foreground.parameters))
     return parts.Parts(
         replace(own.signal, parameters=(SCALE,)) if scalable else parts.SIGNALS.get(own.signal.name, own.signal),
-        parts.FOREGROUNDS.get(own.foreground.name, own.foreground),
+        foreground,
         own.cmb,
         parts.IONOSPHERES.get(own.ionosphere.name, own.ionosphere),
         tuple(parts.INSTRUMENT.get(effect.name, effect) for effect in own.instrument),
@@ -81,10 +121,15 @@ def _table_of(model: ForwardModel) -> str:
     return table_key(signal) if isinstance(signal := model.parts.signal, Table) else ""
 
 
+def _map_and_beam(model: ForwardModel) -> Any:
+    return (galaxy := galaxy_of(model)) and (galaxy.t75_k, galaxy.beta, galaxy.beam)
+
+
 def settings_of(model: ForwardModel) -> dict[str, Any]:
     """The settings that give the page a model's parts: the nearest case, what replaces its parts, and Conserve.
 
-    They are for `State.assign` or `State.reset`. Priors and channels are not among them: see `priors_text`.
+    They are for `State.assign` or `State.reset`, and move the sliders of the parameters that are fixed unless a prior
+    frees them, such as the site and the time. Other priors and channels are not among them: see `priors_text`.
 
     Raises
     ------
@@ -111,13 +156,22 @@ def settings_of(model: ForwardModel) -> dict[str, Any]:
     if isinstance(own.signal, Table):
         table = Table.of(own.signal.freq_mhz, own.signal.temperature_k)
         settings |= {"table": table_key(table), "tables": {table_key(table): table}}
-    return settings
+    if galaxy := galaxy_of(model):
+        inputs = inputs_of(galaxy, "a stored model")
+        settings |= inputs | {"tables": settings.get("tables", {}) | inputs["tables"]}
+    fixed = {
+        p.name: p.fiducial for p in model.inputs if not p.prior and p.name in SLIDERS and not SLIDERS[p.name].prior
+    }
+    return settings | {name: float(np.clip(value, *SLIDERS[name].slider)) for name, value in fixed.items()}
 
 
 def recorded_settings(spectrum: Spectrum) -> dict[str, Any]:
     """`settings_of` the model that an export records; empty for any other spectrum."""
-    model = recorded_model(spectrum)
-    return settings_of(model) if model else {}
+    model, scene = recorded_setup(spectrum), recorded_truth(spectrum)
+    settings = settings_of(model) if model else {}
+    if scene and galaxy_of(scene.model) and scene.model.has_refraction:  # the range of TEC is set about its slider
+        settings["TEC"] = float(np.clip(scene.values["TEC"], *SLIDERS["TEC"].slider))
+    return settings
 
 
 def held_fixed(model: ForwardModel, state: State) -> str:
@@ -190,6 +244,12 @@ def mismatch(learned: ForwardModel, asked: ForwardModel, state: State) -> str:
         return "It learned the signal of another file"
     if asked.has_refraction and learned.conserve_brightness != asked.conserve_brightness:
         return f"It learned with Conserve brightness {'on' if learned.conserve_brightness else 'off'}"
-    named = priors_of(state)
+    if _map_and_beam(learned) != _map_and_beam(asked):
+        return "It learned another sky map or beam"
+    named, fixed = priors_of(state), {p.name: p.fiducial for p in asked.inputs if not p.prior}
+    if moved := [
+        p for p in learned.inputs if not p.prior and p.name not in named and fixed.get(p.name, p.fiducial) != p.fiducial
+    ]:
+        return f"It learned {', '.join(map(_prior_or_value, moved))}, unlike the sidebar"
     other = [p for p in learned.inputs if p.name in named and p not in asked.inputs]
     return f"It learned {', '.join(map(_prior_or_value, other))}, unlike Other priors" if other else ""

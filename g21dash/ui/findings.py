@@ -39,7 +39,8 @@ def trough(recovery: Recovery) -> tuple[Estimate, Estimate | None]:
     return depth, centre if freq[0] < centre.value < freq[-1] else None
 
 
-def _measured(estimate: Estimate, unit: str, scale: float = 1.0) -> str:
+def measured(estimate: Estimate, unit: str, scale: float = 1.0) -> str:
+    """An estimate times `scale`, with its unit and any interval."""
     scaled = Estimate(*(scale * number for number in estimate))
     if scaled.high <= scaled.low:
         return f"{float(f'{scaled.value:.3g}'):,g} {unit}"
@@ -58,10 +59,10 @@ def finding(recovery: Recovery) -> str:
         finder = _FINDERS[LEAST_SQUARES]
     if depth.value <= 0:
         return f"{finder} no absorption in this band."
-    deep = _measured(depth, "mK", 1e3)
+    deep = measured(depth, "mK", 1e3)
     if not centre:
         return f"{finder} absorption that reaches {deep} at the edge of the band."
-    return f"{finder} a trough with a depth of {deep} at {_measured(centre, 'MHz')}."
+    return f"{finder} a trough with a depth of {deep} at {measured(centre, 'MHz')}."
 
 
 def headline(recovery: Recovery) -> Markup:
@@ -76,6 +77,22 @@ def headline(recovery: Recovery) -> Markup:
         return markup.message("warn", f"{heading}:", details)
     tone, heading = ("good", "Trusted.") if recovery.trusted else ("bad", "Not trusted.")
     return markup.message(tone, heading, f"{finding(recovery)} {recovery.reason}")
+
+
+def bias_words(depth_k: Estimate, true_k: float) -> Markup:
+    """How far a depth is from the one that was simulated, in mK and, if it has an interval, in sigmas."""
+    gap, sigma = depth_k.value - true_k, (depth_k.high - depth_k.low) / 2
+    size = f"{number(1e3 * gap, '+z,.0f' if abs(gap) > 0.01 else '+z.1f')} mK"
+    size += f", or {abs(gap) / sigma:,.1f}σ" if sigma > 0 else ""
+    found = f"The {'median' if sigma > 0 else 'best'} depth is {1e3 * depth_k.value:,.0f} mK"
+    return markup.paragraph(markup.tag("b", f"Bias: {size}."), f" {found}, and the true one {1e3 * true_k:,.0f} mK.")
+
+
+def bias(recovery: Recovery) -> Markup:
+    """`bias_words` for a simulation whose checks have finished; otherwise empty."""
+    if recovery.pending or not recovery.bias:
+        return markup.join()
+    return bias_words(recovery.depth_k, recovery.depth_k.value - recovery.bias[0] / 1e3)
 
 
 def seconds(taken: float) -> str:

@@ -148,7 +148,9 @@ class Card:
                 return plot_csv(plot)
             from g21dash.plots import printing  # HoloViews and Matplotlib load at the first export
 
-            return printing.figure([plot], file_format, size=(8, 7) if plot.x_ticks else (7, 4))
+            return printing.figure(
+                [plot], file_format, size=(8, 7) if plot.x_ticks else (6, 5.5) if plot.is_map else (7, 4)
+            )
 
         self._visit.download(f"{zoom.slug(plot.title)}.{file_format}", make)
 

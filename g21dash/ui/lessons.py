@@ -57,7 +57,8 @@ def parse(name: str, text: str) -> Lesson:
 
 
 def _files() -> dict[str, Any]:
-    return {path.stem: path for path in sorted(FOLDER.iterdir()) if path.suffix.lower() in (".md", ".txt")}
+    ordered = sorted(FOLDER.iterdir(), key=lambda path: re.sub(r"\d+", lambda digits: digits[0].zfill(6), path.name))
+    return {path.stem: path for path in ordered if path.suffix.lower() in (".md", ".txt")}
 
 
 def titles() -> dict[str, str]:

@@ -10,17 +10,18 @@ import numpy as np
 from g21dash import upgrade
 from g21dash.jobs.store import Run
 from g21dash.physics.scene import Scene
-from g21dash.physics.signals.supplied import TABLE, Table
+from g21dash.physics.signals.supplied import TABLE
 from g21dash.ui import zoom
 from g21dash.ui.parsing import parse
-from g21dash.ui.settings.model import PARTS, model_of
+from g21dash.ui.settings.model import PARTS, lost_input, model_of
+from g21dash.ui.settings.telescope import INPUTS
 from g21dash.ui.state import DEFAULTS, MODEL, State
 
 VERSION = "2"
 MAX_LABEL = 40
 _HOTTEST_K = 1e100
 _PLUMBING = ("bokeh-", "_")  # keys that Bokeh and browsers add to an address
-Tables = Mapping[str, Table] | None
+Tables = Mapping[str, Any] | None
 
 
 def encode(state: State, names: Iterable[str] = DEFAULTS, **replaced: Any) -> str:
@@ -41,7 +42,7 @@ def _current(query: Mapping[str, list[str]]) -> Mapping[str, list[str]]:
 def decode(query: Mapping[str, list[str]], tables: Tables = None) -> tuple[dict[str, Any], list[str]]:
     """The settings of a link that can be used, and a message for each one that cannot.
 
-    `tables` are the signals from files that the visitor has, which a link can name but not hold.
+    `tables` are the signals, maps and beams from files that the visitor has, which a link can name but not hold.
     """
     settings: dict[str, Any] = {}
     problems: list[str] = []
@@ -59,6 +60,10 @@ def decode(query: Mapping[str, list[str]], tables: Tables = None) -> tuple[dict[
                 settings[name] = parse(name, items[-1])
         except ValueError as error:
             problems.append(str(error))
+    for name in INPUTS:
+        if settings.get(name) and settings[name] not in (tables or {}):
+            problems.append(lost_input(name))
+            del settings[name]
     for suspects in (("signal", "table") if _lacks_table(settings, tables) else (), ("fmin", "fmax"), PARTS):
         try:
             model_of(DEFAULTS | settings | {"tables": tables or {}})
@@ -123,7 +128,7 @@ def unpin(text: str, tables: Tables = None) -> tuple[str, Scene]:
 
 
 @lru_cache(64)
-def _unpin(text: str, *named: tuple[str, Table]) -> tuple[str, Scene]:
+def _unpin(text: str, *named: tuple[str, Any]) -> tuple[str, Scene]:
     label, bar, query = text.rpartition("|")
     fields, tables = _current(parse_qs(query)), dict(named)
     is_curves = fields.keys() <= {"v", *MODEL}

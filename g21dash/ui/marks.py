@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bokeh import models
 
-from g21dash.plots.palette import DIVERGING, colour
+from g21dash.plots.palette import DIVERGING, colour, gradient
 from g21dash.plots.spec import Plot, Series
 
 FONT = "system-ui, -apple-system, Segoe UI, Roboto, Liberation Sans, sans-serif"
@@ -29,6 +29,11 @@ def tables(plot: Plot) -> list[dict[str, Any]]:
     """The columns of the source that series on the plot's own x share, then of one source for each other."""
     found: list[dict[str, Any]] = [{} if plot.x is None else {"x": _compact(plot.x)}]
     for i, series in enumerate(plot.series):
+        if series.shades:
+            (left, right), (bottom, top) = series.edges
+            frame = {"x": [left], "y": [bottom], "dw": [right - left], "dh": [top - bottom]}
+            found.append(frame | {"image": [np.ascontiguousarray(series.extra, "float32")]})
+            continue
         x, y = plot.path(series)
         columns = {f"y{i}": _compact(y)} | ({} if series.extra is None else {f"e{i}": _compact(series.extra)})
         if series.x is None:
@@ -41,6 +46,10 @@ def tables(plot: Plot) -> list[dict[str, Any]]:
 def glyph(series: Series, i: int, dark: bool, large: bool) -> Any:
     ink, y, extra, boost = colour(series.colour, dark), f"y{i}", f"e{i}", 1.7 if large else 1
     filled = {"fill_color": ink, "fill_alpha": series.alpha}
+    if series.shades:
+        scale = models.LogColorMapper if series.shades.log else models.LinearColorMapper
+        mapper = scale(palette=gradient(series.shades.palette, dark), nan_color=(0, 0, 0, 0))
+        return models.Image(image="image", x="x", y="y", dw="dw", dh="dh", color_mapper=mapper)
     match series.kind:
         case "band":
             return models.VArea(x="x", y1=y, y2=extra, **filled)
@@ -52,7 +61,7 @@ def glyph(series: Series, i: int, dark: bool, large: bool) -> Any:
             shades = {"field": extra, "transform": models.LinearColorMapper(DIVERGING, low=-1, high=1)}
             return models.Rect(x="x", y=y, width=1, height=1, fill_color=shades, line_color=PAPER[dark][0])
         case "text":
-            size = "15px" if large else "11px"
+            size = f"{(15 if large else 11) + (4 if series.align == 'center' else 0)}px"
             return models.Text(
                 x="x",
                 y=y,
@@ -61,6 +70,7 @@ def glyph(series: Series, i: int, dark: bool, large: bool) -> Any:
                 text_font={"value": FONT},
                 text_font_size=size,
                 text_baseline="middle",
+                text_align=series.align,
             )
     return models.Line(
         x="x",
@@ -79,7 +89,10 @@ def hover(plot: Plot, renderers: list[models.GlyphRenderer]) -> dict[str, Any]:
     lines = [i for i in shared if plot.series[i].kind == "line"]
     marks = [i for i, series in enumerate(plot.series) if series.kind in ("points", "cells", "line")]
     across = [] if plot.x_ticks else [(plot.x_label, "@x{%.5g}")]
-    if lines:
+    if plot.shades:
+        across = [(plot.x_label, "$x{%.4g}"), (plot.y_label, "$y{%.3g}")]
+        rows, hovered, mode = [(plot.shades.label, "@image{%.4g}")], [0], "mouse"
+    elif lines:
         named = [(plot.series[i], i) for i in shared]
         unit = "".join(re.findall(r" \(.*\)$", plot.y_label))
         rows = [

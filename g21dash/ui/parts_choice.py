@@ -6,16 +6,18 @@ from functools import partial
 from g21dash import checks
 from g21dash.physics import parts
 from g21dash.physics.cases import CASES
+from g21dash.physics.ionosphere import FULL
 from g21dash.physics.signals.supplied import TABLE
 from g21dash.ui.controls import Field, disclosure, note, setting
 from g21dash.ui.parsing import parse
-from g21dash.ui.settings.model import titles
+from g21dash.ui.settings.model import signal_tables, titles
+from g21dash.ui.settings.telescope import EFFECTS
 from g21dash.ui.signal_file import SignalFile
-from g21dash.ui.state import BAND, DEFAULTS, SLIDERS
+from g21dash.ui.state import BAND, DEFAULTS
 from g21dash.ui.visit import Visit
 
 _BUILT = "built"  # what Case shows for a model that is none of the cases
-_WITH_PRESETS = [name for name, p in SLIDERS.items() if p.presets]
+_WITH_PRESETS = [p.name for p in FULL.parameters if p.presets]
 
 
 class PartsChoice:
@@ -28,7 +30,8 @@ class PartsChoice:
         self._state.param.watch(self._follow, [*BAND, "tables", *_WITH_PRESETS])
 
     def _departs(self) -> bool:
-        return not self._state.model.preset or any(map(self._is_moved, _WITH_PRESETS))
+        state = self._state
+        return not state.telescope and (not state.model.preset or any(map(self._is_moved, _WITH_PRESETS)))
 
     def _is_moved(self, name: str) -> bool:
         return getattr(self._state, name) != DEFAULTS[name]
@@ -53,7 +56,8 @@ class PartsChoice:
         if preset := state.model.preset:
             return setting("case") if preset == state.case else setting("case", shown=preset)
         cases = {name: text for text, name in state.param.case.names.items()}
-        return setting("case", {_BUILT: f"{state.case}, with other parts"} | cases, self._choose_case, shown=_BUILT)
+        built = "The telescope" if state.telescope else f"{state.case}, with other parts"
+        return setting("case", {_BUILT: built} | cases, self._choose_case, shown=_BUILT)
 
     def _choose_case(self, name: str) -> None:
         if name != _BUILT:
@@ -65,23 +69,27 @@ class PartsChoice:
         return disclosure("Parts", self.is_open, self._toggle, help=about)
 
     def fields(self, ionosphere: bool = True) -> list[Field]:
-        """A control for each part, showing the one in use; none while closed. `ionosphere=False` leaves that out."""
+        """A control for each part, showing the one in use; none while closed. `ionosphere=False` leaves that out.
+
+        A telescope has its own foreground, ionosphere and effects, so those are left out too.
+        """
         if not self.is_open:
             return []
         state, model = self._state, self._state.model
         names = model.parts.names | ({"signal": state.table} if state.signal == TABLE else {})
-        menus = {
-            "signal": titles(parts.SIGNALS) | titles(state.tables),
-            "foreground": titles(parts.FOREGROUNDS),
-            **({"ionosphere": titles(parts.IONOSPHERES)} if ionosphere else {}),
-        }
+        menus = {"signal": titles(parts.SIGNALS) | titles(signal_tables(state.tables))}
+        if not state.telescope:
+            menus["foreground"] = titles(parts.FOREGROUNDS)
+        if ionosphere and not state.telescope:
+            menus["ionosphere"] = titles(parts.IONOSPHERES)
         signal, *others = (
             setting(role, options, partial(self._choose, role, options), shown=names[role], css="part")
             for role, options in menus.items()
         )
         cmb = setting("cmb", action=self._choose_cmb, shown=model.parts.cmb, css="part")
         said = [note("no_cmb", "The paper's cases have no CMB. Replacing a part brings it.")] if model.preset else []
-        effects = setting("instrument", titles(parts.INSTRUMENT), css="part")
+        offered = {name: e for name, e in parts.INSTRUMENT.items() if not (state.telescope and name in EFFECTS)}
+        effects = setting("instrument", titles(offered), css="part")
         return [signal, *self._file.fields(), *others, effects, cmb, *said]
 
     def _choose(self, role: str, options: dict[str, str], name: str) -> None:

@@ -5,6 +5,7 @@ import itertools
 from g21dash.physics.component import NONE
 from g21dash.physics.signals.supplied import TABLE
 from g21dash.ui import link
+from g21dash.ui.settings.telescope import ANYWHERE
 from g21dash.ui.state import DEFAULTS, MAX_PINS, MODEL, State
 
 _WORDS = {
@@ -52,6 +53,8 @@ def _describe(state: State, queries: list[str]) -> str:
 
 def _model_name(state: State) -> str:
     """The case, or else the parts that replace its own."""
+    if state.telescope:
+        return f"{state.site.upper() if state.site != ANYWHERE else 'Own'} telescope"
     parts = state.model.parts
     replacing = [parts.signal.title] if state.signal == TABLE else []
     for role in ("signal", "foreground", "ionosphere"):

@@ -18,12 +18,12 @@ from g21dash.physics.forward import ForwardModel
 from g21dash.physics.instrument import SINUSOID
 from g21dash.records import recorded_hours, spectrum_of
 from g21dash.spectrum import Spectrum
-from g21dash.ui import answers, experiment, link, markup
+from g21dash.ui import answers, assumed, experiment, joint, link, markup
 from g21dash.ui.answers import Shown
 from g21dash.ui.settings.recover import AUTO, CASE, COMPARE, COMPARED, EDGES, FIT, RIPPLES
 from g21dash.ui.state import MODEL, State
 
-SETTINGS = (*MODEL, "source", "method", "priors", "fit_from", "fit_to", *FIT, *COMPARED)
+SETTINGS = (*MODEL, "source", "method", "priors", "fit_from", "fit_to", *FIT, *COMPARED, *assumed.SETTINGS)
 Work = Callable[[Sequence[Run]], Shown]
 
 
@@ -63,9 +63,9 @@ def relevant(state: State) -> dict[str, Any]:
     """The settings that the answer depends on. A change to any other leaves it, and a comparison under way, alone."""
     if state.source in appendix.TABLES:
         return state.pick("source", "seed")
-    sky = MODEL if state.source == "sliders" or fits_own_model(state) else ()
-    own = {EDGES: FIT, COMPARE: COMPARED}.get(state.method, ())
-    return state.pick("source", "priors", "fit_from", "fit_to", *sky, *own)
+    sky = MODEL if state.source == "sliders" or fits_own_model(state) or state.correct else ()
+    own = {EDGES: FIT, COMPARE: COMPARED}.get(state.method, ("left_out", "times"))
+    return state.pick("source", "priors", "fit_from", "fit_to", "correct", "assumed_height", *sky, *own)
 
 
 def plan(state: State, upload: Spectrum | None, network: Network | None) -> Plan:
@@ -73,21 +73,27 @@ def plan(state: State, upload: Spectrum | None, network: Network | None) -> Plan
     if state.source in appendix.TABLES:
         case, seed = state.source, state.seed
         return Plan(lambda _: answers.of_appendix(case, seed))
+    if assumed.times(state) > 1:
+        waiting, words = joint.planned(state, None if sought(state) is state.model else sought(state))
+        return Plan(lambda _: waiting, words)
     simulated = state.source == "sliders"
     given = spectrum_of(link.scene_of(state)) if simulated else upload
     if not given:
         return Plan(lambda _: Shown(markup.join()))
-    if simulated and fits_own_model(state):
-        return _recovery_plan(state, given, network)
-    spectrum = given.band(state.fit_from, state.fit_to)
+    spectrum = given if simulated and fits_own_model(state) else given.band(state.fit_from, state.fit_to)
+    spectrum, words = assumed.corrected(state, spectrum)
     if fits_own_model(state):
-        return _recovery_plan(state, spectrum, network)
-    return _fit_plan(state, spectrum) if state.method == EDGES else _comparison_plan(state, spectrum)
+        found = _recovery_plan(state, spectrum, network)
+    else:
+        found = _fit_plan(state, spectrum) if state.method == EDGES else _comparison_plan(state, spectrum)
+    return replace(found, assumptions=[*words, *found.assumptions])
 
 
 def following(shown: Shown, results: Sequence[tasks.Result]) -> Work:
     """The work that gives the next answer, from the results of this one's tasks."""
-    planned, checked = shown.planned, shown.checked
+    planned, checked, then = shown.planned, shown.checked, shown.then
+    if then:
+        return lambda _: then(results)
     if planned:
         return lambda _: answers.of_comparison(tasks.compared(planned, results))
     assert checked
@@ -131,21 +137,23 @@ def _comparison_plan(state: State, spectrum: Spectrum) -> Plan:
 
 def _recovery_plan(state: State, spectrum: Spectrum, network: Network | None) -> Plan:
     simulated, like = state.source == "sliders", None if sought(state) is state.model else sought(state)
-    model = experiment.model_to_fit(state, spectrum, like)
+    model, departures = assumed.model(state, spectrum, like)
     unused, remedy = "", None
     if network:
         asked = model
         # For the sliders, the sidebar makes the sky, which a network of another model may be tried on.
-        if simulated and state.recover_with and network.model.name != model.name and not state.priors:
+        if simulated and state.recover_with and network.model.name != model.name and not (state.priors or departures):
             asked = experiment.model_to_fit(state, spectrum, like=network.model)
         unused = network.channel_mismatch(spectrum.freq_mhz) or ""
         if not unused and (unused := experiment.mismatch(network.model, asked, state)):
             with suppress(ValueError):  # the page does not offer one of its parts
-                remedy = experiment.settings_of(network.model) | {"priors": ""}
+                remedy = experiment.settings_of(network.model) | {"priors": "", "left_out": "", "assumed_height": None}
     using = network if network and not unused else model
     fitted = using.model if isinstance(using, Network) else using
     hours = recorded_hours(spectrum, state.hours)
-    assumptions = [_model_sentence(fitted), experiment.held_fixed(fitted, state)]
+    is_stand_in = assumed.can_correct(state) and using is model  # a series in place of the beam can take any value
+    described = _model_sentence(fitted, fitted.parts.foreground.linear if is_stand_in else ())
+    assumptions = [*departures, described, experiment.held_fixed(fitted, state)]
     if like:
         assumptions.insert(0, "The sidebar's sky has no signal, so its case's signal is looked for.")
     if not simulated:
@@ -153,8 +161,9 @@ def _recovery_plan(state: State, spectrum: Spectrum, network: Network | None) ->
     return Plan(lambda stored: _with_chains(recover.begin(spectrum, using, hours), stored), assumptions, unused, remedy)
 
 
-def _model_sentence(model: ForwardModel) -> str:
-    ranges = [f"{p.name} from {p.prior[0]:g} to {p.prior[1]:g}" for p in experiment.changed_priors(model) if p.prior]
+def _model_sentence(model: ForwardModel, open_terms: Sequence[str]) -> str:
+    changed = [p for p in experiment.changed_priors(model) if p.name not in open_terms]
+    ranges = [f"{p.name} from {p.prior[0]:g} to {p.prior[1]:g}" for p in changed if p.prior]
     usual = "the paper's ranges" if model.preset else "the usual ranges"
     priors = f"{', '.join(ranges)}, and otherwise {usual}" if ranges else usual
     return f"The model is {experiment.called(model)}, with {priors}."

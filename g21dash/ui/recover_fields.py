@@ -5,12 +5,13 @@ from functools import partial
 
 from g21dash.analysis import compare
 from g21dash.paper import appendix
+from g21dash.ui import assumed
 from g21dash.ui.controls import Field, menu, setting
 from g21dash.ui.settings.fields import plain
 from g21dash.ui.settings.recover import AUTO, CASE, COMPARE, EDGES, FIT, METHODS
-from g21dash.ui.state import State
+from g21dash.ui.state import BAND, State
 
-SHAPED_BY = ("source", "method", "recover_with", "compare_foregrounds")
+SHAPED_BY = ("source", "method", "recover_with", "compare_foregrounds", "left_out", "correct", "times", *BAND)
 _IN_VIEW = (*compare.FOREGROUNDS, "physical5", "svd5", "msf7")
 
 
@@ -34,6 +35,15 @@ def _comparison(state: State) -> list[Field]:
     ]
 
 
+def _of_beam(state: State) -> list[Field]:
+    shown = {
+        "correct": assumed.can_correct(state),
+        "assumed_height": assumed.uses_height(state),
+        "times": state.source == "sliders" and assumed.fits_beam(state),
+    }
+    return [setting(name) for name, applies in shown.items() if applies]
+
+
 def fields(state: State, networks: Mapping[str, str], choose: Callable[[str, str], None]) -> list[Field]:
     """The inputs that the answer depends on.
 
@@ -55,9 +65,13 @@ def fields(state: State, networks: Mapping[str, str], choose: Callable[[str, str
     ]
     priors = setting("priors", placeholder="A=0:1", css="wide", help="Such as A=0:1, nu0=70:85, or tau=7 to fix it.")
     if state.method == EDGES:
-        return [*first, *map(setting, FIT), priors, *band]
+        return [*first, *map(setting, FIT), priors, *band, *_of_beam(state)]
     if state.method == COMPARE:
-        return [*first, *band, *_comparison(state), priors]
+        return [*first, *band, *_comparison(state), priors, *_of_beam(state)]
     key = state.recover_with if state.recover_with in networks else ""
     network = setting("recover_with", networks, partial(choose, "recover_with"), shown=key)
-    return [*first, network, setting("priors", placeholder="a0=3:3.5", css="wide"), *(band if from_file else ())]
+    options = assumed.options(state.model)
+    omitted = [setting("left_out", options, shown=assumed.left_out(state))] if len(options) > 1 else []
+    priors = setting("priors", placeholder="height=0.8:0.9" if assumed.uses_height(state) else "a0=3:3.5", css="wide")
+    chosen_network = [network] if assumed.times(state) == 1 else []
+    return [*first, *chosen_network, priors, *(band if from_file else ()), *omitted, *_of_beam(state)]

@@ -14,10 +14,11 @@ from g21dash.ui.tabs.ionosphere import Ionosphere
 from g21dash.ui.tabs.recover import Recover
 from g21dash.ui.tabs.results import Results
 from g21dash.ui.tabs.sensitivity import Sensitivity
+from g21dash.ui.tabs.telescope import Telescope
 from g21dash.ui.tabs.train import Train
 from g21dash.ui.visit import Visit
 
-_TABS = dict(zip(TABS, (Explore, Ionosphere, Sensitivity, Train, Results, Recover), strict=True))
+_TABS = dict(zip(TABS, (Explore, Telescope, Ionosphere, Sensitivity, Train, Results, Recover), strict=True))
 _MOST_PROBLEMS = 8
 
 

@@ -8,7 +8,7 @@ from g21dash.physics.signals.supplied import TABLE, Table
 from g21dash.spectrum import MAX_BYTES, Preview, ReadOptions, preview
 from g21dash.ui.controls import Field, note, upload
 from g21dash.ui.reading import read_option
-from g21dash.ui.settings.model import table_key
+from g21dash.ui.settings.model import signal_tables, table_key
 from g21dash.ui.visit import Visit
 
 _OPTIONS = [option for option in fields(ReadOptions) if option.name.startswith(("frequency", "temperature"))]
@@ -70,6 +70,6 @@ class SignalFile:
         state, key, misread = self._state, table_key(table), self._key
         state.assign(signal=TABLE, table=key, tables={key: replace(table, title=self._name[-40:])})
         self._key = key
-        recent = [other for other in state.tables if other not in (key, misread)][-_KEPT:]
-        needed = " ".join([key, *recent, *state.pin, state.before])
+        recent = [other for other in signal_tables(state.tables) if other not in (key, misread)][-_KEPT:]
+        needed = " ".join([key, *recent, *state.pin, state.before, state.sky_map, state.beam])
         state.tables = {other: kept for other, kept in state.tables.items() if other in needed}

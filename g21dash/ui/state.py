@@ -9,11 +9,22 @@ import param
 from g21dash.physics.forward import ForwardModel
 from g21dash.ui.settings.explore import MAX_PINS, ExploreSettings
 from g21dash.ui.settings.ionosphere import IonosphereSettings
-from g21dash.ui.settings.model import BAND, INFERRED, MODEL, PARTS, SETTING_NAMES, SLIDERS, ModelSettings, model_of
+from g21dash.ui.settings.model import (
+    BAND,
+    BUILT_FROM,
+    INFERRED,
+    MODEL,
+    PARTS,
+    SETTING_NAMES,
+    SLIDERS,
+    ModelSettings,
+    model_of,
+)
 from g21dash.ui.settings.page import TABS, PageSettings
 from g21dash.ui.settings.recover import RecoverSettings
 from g21dash.ui.settings.results import NO_NETWORK, UPLOADED, ResultsSettings
 from g21dash.ui.settings.sensitivity import SensitivitySettings
+from g21dash.ui.settings.telescope import INPUTS, TELESCOPE, TelescopeSettings, implied
 from g21dash.ui.settings.train import MAX_RUNS, TrainSettings
 
 __all__ = [
@@ -37,6 +48,7 @@ class State(
     TrainSettings,
     SensitivitySettings,
     IonosphereSettings,
+    TelescopeSettings,
     ExploreSettings,
     PageSettings,
     ModelSettings,
@@ -60,17 +72,32 @@ class State(
 
     def model_with(self, **settings: Any) -> ForwardModel:
         """The model that the page would have with some settings replaced."""
-        return model_of(self.pick(*BAND, "tables") | settings)
+        return model_of(self.pick(*BUILT_FROM) | settings)
 
     @property
     def values(self) -> dict[str, float]:
-        """The sliders that the current model takes."""
-        return self.pick(*(p.name for p in self.model.inputs if p.name in SLIDERS))
+        """The sliders that the current model takes, or what a telescope gives in their place."""
+        return self.values_with()
+
+    def values_with(self, **settings: Any) -> dict[str, float]:
+        """The `values` that the page would have with some settings replaced."""
+        names = [p.name for p in self.model_with(**settings).inputs if p.name in SLIDERS]
+        values = self.pick(*names) | settings | self._implied(settings)
+        return {name: values[name] for name in names}
+
+    def _implied(self, settings: dict[str, Any]) -> dict[str, float]:
+        chosen = self.pick("telescope", *TELESCOPE, "lst") | settings
+        return implied(chosen) if chosen["telescope"] else {}
+
+    @property
+    def for_telescope(self) -> dict[str, Any]:
+        """The settings to replace so as to have the telescope, whether or not every tab uses it."""
+        return {} if self.telescope else {"telescope": True, **self.band_for({"telescope": True})}
 
     @property
     def all_values(self) -> dict[str, float]:
-        """The sliders of every model, shown or not."""
-        return self.pick(*INFERRED)
+        """The `values` of every model, shown or not."""
+        return self.pick(*INFERRED) | self._implied({})
 
     def assign(self, **values: Any) -> None:
         """Set parsed values in one update, unless together they make an impossible model.
@@ -81,11 +108,11 @@ class State(
             values["tables"] = self.tables | values["tables"]
         if "case" in values:
             values = {name: DEFAULTS[name] for name in PARTS} | values
-        if self._differs(values, "case", *PARTS):
-            values = self._band_for(values) | values
+        if self._differs(values, "case", *PARTS, *INPUTS):
+            values = self.band_for(values) | values
         if self._differs(values, "mystery", "case", "signal"):
             values = {"reveal": False} | values
-        if self._differs(values, *BAND):
+        if self._differs(values, *BUILT_FROM):
             self.model_with(**values)
         self.param.update(**values)
 
@@ -97,7 +124,7 @@ class State(
         values = {name: DEFAULTS[name] for name in names} | values
         self.assign(**values, last_reset=(self.last_reset[0] + 1, tuple(values)))
 
-    def _band_for(self, values: dict[str, Any]) -> dict[str, Any]:
+    def band_for(self, values: dict[str, Any]) -> dict[str, Any]:
         """The edges to go with other parts: those that were typed, or else the present ones, or else the parts' own."""
         low, high = self.model.freq_mhz[[0, -1]].tolist()
         present = {"fmin": self.fmin or math.floor(10 * low) / 10, "fmax": self.fmax or math.ceil(10 * high) / 10}

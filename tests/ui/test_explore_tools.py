@@ -49,7 +49,7 @@ def test_no_two_pins_share_a_label(steps):
 @pytest.mark.parametrize("dark", [False, True])
 def test_pins_have_colours_of_their_own(dark):
     scene = link.scene_of(State())
-    plots = Panels(scene, [(f"Pin {i}", scene) for i in range(MAX_PINS)], spread=True).all()
+    plots = Panels(scene, [(f"Pin {i}", scene) for i in range(MAX_PINS)], spread=scene.model).all()
     inks = {s.label: np.array(to_rgb(colour(s.colour, dark))) for plot in plots for s in plot.series}
     for one, other in itertools.permutations(inks, 2):
         assert not one.startswith("Pin") or np.linalg.norm(inks[one] - inks[other]) > 0.15, (one, other)

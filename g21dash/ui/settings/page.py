@@ -4,7 +4,7 @@ import param
 
 from g21dash.ui.settings.fields import choice, plain, seed_field
 
-TABS = ("Explore", "Ionosphere", "Sensitivity", "Train", "Results", "Recover")
+TABS = ("Explore", "Telescope", "Ionosphere", "Sensitivity", "Train", "Results", "Recover")
 MAX_ZOOMS = 40
 
 

@@ -4,10 +4,12 @@ import param
 
 from g21dash.analysis import compare
 from g21dash.analysis.fit import DEFAULT_FOREGROUND, DEFAULT_SIGNAL
+from g21dash.analysis.joint import MAX_SPECTRA
 from g21dash.analysis.open_models import NOISES, foreground_titles
 from g21dash.jobs import store
 from g21dash.physics.parts import SIGNALS
 from g21dash.ui.settings.fields import choice, plain
+from g21dash.ui.settings.model import SLIDERS
 from g21dash.ui.settings.results import NETWORK_NAMES
 
 AUTO, CASE, EDGES, COMPARE = "auto", "case", "edges", "compare"
@@ -60,5 +62,21 @@ class RecoverSettings(param.Parameterized):
         objects=list(NOISES),
         label="Noise",
         doc="White, a share of the sky's temperature, or correlated between neighbouring channels.",
+    )
+    assumed_height = param.Number(
+        None,
+        bounds=SLIDERS["height"].slider,
+        label="Assumed height (m)",
+        doc="The dipole's height as the fit or the correction believes it. Empty means the true one.",
+    )
+    correct = param.Boolean(
+        label="Correct for the beam",
+        doc="Divide the spectrum by the chromaticity factor of the assumed sky and beam, as EDGES did.",
+    )
+    times = param.Integer(
+        1,
+        bounds=(1, MAX_SPECTRA),
+        label="Sidereal times",
+        doc="Fit this many together. They are evenly spaced round the day, and share the observing time.",
     )
     file_sets_noise = param.Boolean(doc="The file has errors or records its hours, so Observing time does not apply.")

@@ -11,9 +11,10 @@ from g21dash.physics.scene import Scene
 from g21dash.plots import mystery as mystery_plots
 from g21dash.plots.explore import Panels, with_ares
 from g21dash.plots.spec import Plot
-from g21dash.ui import link, markup, pins
+from g21dash.ui import experiment, link, markup, pins
 from g21dash.ui.controls import Controls, Field, button, menu, setting
 from g21dash.ui.layout import Grid, Text
+from g21dash.ui.script import script
 from g21dash.ui.state import BAND, MODEL
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
@@ -44,7 +45,9 @@ class Explore(Tab):
             self._show_mystery(pinned, mystery(state.model.parts.signal.name, state.mystery))
             return
         try:
-            panels = Panels(link.computed(link.scene_of(state)), pinned, state.spread)
+            panels = Panels(
+                link.computed(link.scene_of(state)), pinned, experiment.as_set(state) if state.spread else None
+            )
             plots, words = panels.all(), ""
         except ValueError as error:
             self._text.show(markup.message("bad", "Nothing can be drawn.", f"{error}."))
@@ -62,9 +65,7 @@ class Explore(Tab):
         saves = {
             "Noisy spectrum (CSV)": lambda: self._save_spectrum(".csv"),
             "Noisy spectrum (NPZ)": lambda: self._save_spectrum(".npz"),
-            "Python script": lambda: self.visit.browser.download(
-                "spectrum.py", records.script(link.scene_of(self.state))
-            ),
+            "Python script": lambda: self.visit.browser.download("spectrum.py", script(link.scene_of(self.state))),
             "All panels (PDF)": self._save_panels,
         }
         return [

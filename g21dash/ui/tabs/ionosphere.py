@@ -21,7 +21,7 @@ from g21dash.ui.batch import give_way
 from g21dash.ui.controls import Controls, setting
 from g21dash.ui.layout import Grid, Text, stack
 from g21dash.ui.markup import number
-from g21dash.ui.state import BAND, MODEL, State
+from g21dash.ui.state import MODEL, State
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
@@ -82,20 +82,21 @@ class Ionosphere(Tab):
 
     def refresh(self) -> None:
         state = self.state
-        if self.changed("layers", *BAND, "TEC", "T_e", "D_share"):
-            self._layers.show(plots.layers(state.model.freq_mhz, state.TEC, state.T_e, state.D_share))
+        layers = [state.all_values[name] for name in ("TEC", "T_e", "D_share")]
+        if self.changed("layers", also=(state.model, layers)):
+            self._layers.show(plots.layers(state.model.freq_mhz, *layers))
         if self.changed("controls", "weather"):
             size = setting("fluctuation", kind="slider", symbol="±", unit="%", log=True, range=[0.1, 50])
             self._controls.show([setting("weather"), size if state.weather == "uniform" else None])
         if not state.dragging and self.changed("trials", *_QUESTION):
             asked, work = state.pick(*_QUESTION), partial(_trials, state.snapshot(*_QUESTION))
-            self.visit.background("trials", work, partial(self._receive_trials, asked))
+            self.visit.background("trials", work, partial(self._receive_trials, asked, state.all_values))
         self._show()
 
-    def _receive_trials(self, asked: dict[str, Any], outcome: Outcome | ValueError) -> None:
+    def _receive_trials(self, asked: dict[str, Any], values: dict[str, float], outcome: Outcome | ValueError) -> None:
         self._answered, self._outcome = asked, outcome
         self._show()
-        values, seed = {name: asked[name] for name in self.state.all_values}, asked["seed"]
+        seed = asked["seed"]
         if self.changed("sweep", also=(values, seed)):  # the slowest part starts last
             receive = partial(self._receive_sweeps, values | {"seed": seed})
             self.visit.background("sweep", partial(_sweeps, values, seed), receive, slow=True)
@@ -107,7 +108,7 @@ class Ionosphere(Tab):
     def _show(self) -> None:
         outcome, breakdown = self._outcome, self._breakdown
         pending = self._answered != self.state.pick(*_QUESTION)
-        sweep_pending = self._swept != self.state.pick(*self._swept)
+        sweep_pending = self._swept != self.state.all_values | {"seed": self.state.seed}
         if self.changed("verdicts", "weather", also=(outcome, pending, self.state.model.preset)):
             self._show_trials(outcome, pending)
         if self.changed("errors", also=(outcome, pending, breakdown, sweep_pending)):
@@ -157,7 +158,7 @@ def _trials(state: State) -> Outcome:
     if state.weather == "measured":
         series = Weather.measured(state.T_e)
     else:
-        series = Weather.uniform(state.TEC, state.T_e, state.fluctuation, state.seed)
+        series = Weather.uniform(state.all_values["TEC"], state.T_e, state.fluctuation, state.seed)
     values, names = state.all_values, ("TEC", "T_e")
     trials = {label: weather.trial(Network.pretrained(n), series, values, state.seed) for label, n in _NETWORKS.items()}
     parts = experiment.parts_to_average(state)

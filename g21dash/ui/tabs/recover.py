@@ -184,7 +184,7 @@ class Recover(Tab):
     def _assumptions(self) -> list[markup.Markup]:
         """Which model and noise were assumed, and why no network answered, if none did."""
         key, parts = self.state.recover_with, []
-        if not self._answered or not (self._shown.files or self._shown.planned):
+        if not self._answered or not (self._shown.files or self._shown.tasks):
             return []
         plan = self._answered.plan
         if self._switched and (self.state.source, self.state.method) == ("file", EDGES):

@@ -7,24 +7,29 @@ from typing import Any
 
 import numpy as np
 
+from g21dash.analysis.omissions import forecast_without, omissions
 from g21dash.inference import sobol
 from g21dash.inference.fisher import Forecast, forecast
-from g21dash.parameters import Parameter, from_cube
+from g21dash.parameters import HOURS, Parameter, from_cube
+from g21dash.physics.cases import PRACTICAL_PRIORS
 from g21dash.physics.component import NONE
 from g21dash.physics.forward import ForwardModel
+from g21dash.physics.instrument import INTERFERENCE
+from g21dash.physics.overhead import galaxy_of
 from g21dash.plots import sensitivity as plots
 from g21dash.plots.spec import Plot
-from g21dash.ui import link, markup
+from g21dash.ui import assumed, experiment, link, markup
 from g21dash.ui.controls import Controls, setting
 from g21dash.ui.layout import Grid, Text
 from g21dash.ui.markup import Markup
-from g21dash.ui.state import BAND, MODEL, PARTS, State
+from g21dash.ui.settings.sensitivity import KNOWLEDGE, PAPER, PRACTICE
+from g21dash.ui.state import BAND, MODEL, State
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
 _HOURS_A_YEAR = 8766
 _MODEL = tuple(name for name in MODEL if name != "seed")
-_FORECAST = (*_MODEL, "focus", "versus", "fixed", "freed", "goal", "goal_of")
+_FORECAST = (*_MODEL, "focus", "versus", "fixed", "freed", "goal", "goal_of", "knowledge", "priors", "left_out")
 
 
 class Sensitivity(Tab):
@@ -38,8 +43,11 @@ class Sensitivity(Tab):
 
     def refresh(self) -> None:
         """The sweep follows a drag; the forecast waits until the slider settles."""
-        state, model = self.state, self.state.model
-        sliders = state.values
+        state, sliders = self.state, self.state.values
+        try:
+            model = _with_priors(state)
+        except ValueError:  # the forecast says why
+            model = state.model
         inputs = {p.name: p for p in model.inputs if p.name in sliders}
         self._controls.visible = bool(inputs)
         if not inputs:
@@ -52,7 +60,7 @@ class Sensitivity(Tab):
         versus = state.versus if state.versus in others else next(iter(others), "")
         quantities = _quantities(model)
         quantity = state.quantity if state.quantity in quantities else quantities[0]
-        if self.changed("controls", "case", *PARTS, "focus", "versus", "fixed", "freed"):
+        if self.changed("controls", *BAND, "focus", "versus", "fixed", "freed", "knowledge", "priors", "left_out"):
             self._show_controls(inputs, focus.name, focus.name in free, others, versus)
 
         def forecast_job() -> Callable[[], Any]:
@@ -65,9 +73,8 @@ class Sensitivity(Tab):
             except ValueError as error:
                 self._plots["sweep"], self._no_sweep = [], markup.message("warn", "No sweep.", f"{error}.")
         self.ask("forecast", *_FORECAST, job=forecast_job, then=self._show_forecast)
-        self.ask(
-            "ranking", *BAND, also=quantity, job=lambda: partial(_ranking, model, quantity), then=self._show_ranking
-        )
+        ranked = model, quantity
+        self.ask("ranking", also=ranked, job=lambda: partial(_ranking, *ranked), then=self._show_ranking)
         self._show()
 
     def _show_controls(
@@ -75,6 +82,8 @@ class Sensitivity(Tab):
     ) -> None:
         held = {name: name for name, p in inputs.items() if not p.prior}
         unknown = {name: name for name in inputs if name not in held}
+        state, omitted = self.state, assumed.options(self.state.model)
+        has_presets = bool(state.model.own(PRACTICAL_PRIORS))
         self._controls.show(
             [
                 setting("focus", {name: name for name in inputs}, shown=focus),
@@ -82,6 +91,9 @@ class Sensitivity(Tab):
                 setting("quantity") if len(_quantities(self.state.model)) > 1 else None,
                 setting("goal") if is_free else None,
                 setting("goal_of") if is_free else None,
+                setting("knowledge", KNOWLEDGE, shown=_knowledge(state)) if has_presets else None,
+                setting("priors", placeholder=experiment.priors_example(state.model).partition(",")[0], css="wide"),
+                setting("left_out", omitted, shown=assumed.left_out(state)) if len(omitted) > 1 else None,
                 setting("fixed", unknown) if unknown else None,
                 setting("freed", held) if held else None,
             ]
@@ -112,21 +124,71 @@ def _quantities(model: ForwardModel) -> list[str]:
     return ["excess"] if model.parts.signal.name == NONE else ["signal", "excess"]
 
 
+def _knowledge(state: State) -> str:
+    """The preset of priors: the paper's by default, but not for a sky through a beam."""
+    return state.knowledge or (PRACTICE if galaxy_of(state.model) else PAPER)
+
+
+def _with_priors(state: State) -> ForwardModel:
+    """The page's model with the preset's ranges, and over them those of Other priors."""
+    model = state.model
+    preset = model.own(PRACTICAL_PRIORS) if _knowledge(state) == PRACTICE else {}
+    return experiment.with_priors(
+        model, **experiment.held(model, state.all_values) | preset | experiment.priors_of(state)
+    )
+
+
+def _assumed(state: State, result: Forecast) -> Markup:
+    """The ranges behind a forecast. Only their widths enter it."""
+    ranges: dict[str, list[str]] = {}
+    for p in result.parameters:
+        low, high = p.prior or (0, 0)
+        width = (
+            f"within a factor of {np.sqrt(high / low):,.3g}" if p.log else f"±{(high - low) / 2:.3g} {p.unit}".strip()
+        )
+        ranges.setdefault(width, []).append(p.name)
+    listed = "; ".join(f"{', '.join(names)} {width}" for width, names in ranges.items())
+    preset = (
+        f" ({KNOWLEDGE[_knowledge(state)].lower()})" if state.model.own(PRACTICAL_PRIORS) and not state.priors else ""
+    )
+    known = " It takes the interference as known exactly." if INTERFERENCE in result.model.parts.instrument else ""
+    return markup.paragraph(f"Known beforehand{preset}: {listed}.{known}", css="soft")
+
+
+def _bias(result: Forecast, parameter: Parameter, title: str, goal: float) -> Markup:
+    """What leaving out the effect called `title` does to a parameter."""
+    name = parameter.name
+    bias = result.bias()[name]
+    size = f"{markup.number(bias, '+.2g')} {parameter.unit}".strip()
+    words = f"Left out: {title[0].lower()}{title[1:]}. That biases {name} by {size}, or {abs(bias) / result.sigma[name]:,.1f}σ."
+    if abs(bias) > 3 * result.prior_sigma[name]:
+        words += " The estimate is of first order, so one this far beyond the prior says only that the fit fails."
+    if goal and min(abs(result.bias(hours)[name]) for hours in np.geomspace(result.hours, HOURS.limits[1], 30)) > goal:
+        return markup.message("warn", "Longer will not help.", words)
+    return markup.message("plain", "Bias.", words)
+
+
 def _forecast(state: State, inputs: dict[str, Parameter], focus: str, versus: str) -> tuple[Markup, list[Plot]]:
     freed = {name: p.slider for name, p in inputs.items() if name in state.freed and not p.prior}
-    model = state.model.with_priors(freed) if freed else state.model
+    model, left_out = _with_priors(state).with_priors(freed), assumed.left_out(state)
     fixed = [name for name in state.fixed if name in inputs and inputs[name].prior]
     link.computed(link.scene_of(state))
     if len(model.parameters) - len(fixed) >= model.freq_mhz.size:
         raise ValueError("It needs more channels than unknown parameters")
-    result = forecast(model, state.hours, fixed=fixed, **state.values)
+    values = state.values | {p.name: p.fiducial for p in model.inputs if not p.prior}
+    if left_out:
+        result = forecast_without(model, left_out, state.hours, fixed=fixed, **values)
+    else:
+        result = forecast(model, state.hours, fixed=fixed, **values)
+    notes = markup.join(_ridge(result), _assumed(state, result))
     shown = [plots.errors(result), plots.correlation(result)]
     if focus not in result.names:
-        known = markup.message("plain", f"{focus} is taken as known,", "so it has no error.")
-        return markup.join(known, _ridge(result)), shown
+        role = "taken as known" if focus in result.values else "left out of the fit"
+        return markup.join(markup.message("plain", f"{focus} is {role},", "so it has no error."), notes), shown
     scale = abs(state.values[focus]) if state.goal_of == "value" else result.prior_sigma[focus]
     goal, freq = state.goal / 100 * scale, model.freq_mhz
-    return markup.join(markup.message("plain", *_how_long(result, inputs[focus], goal)), _ridge(result)), [
+    bias = _bias(result, inputs[focus], omissions(model)[left_out], goal) if left_out else ""
+    return markup.join(markup.message("plain", *_how_long(result, inputs[focus], goal)), bias, notes), [
         plots.response(result, freq, focus),
         *shown,
         plots.against_hours(result, focus, goal),
