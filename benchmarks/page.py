@@ -55,14 +55,14 @@ def opening(browser, server, tab, count):
     return np.median(times)
 
 
-def moves(browser, server, query="", count=6, ours=True, release=False, name="T_z0", values=(8, 12)):
+def moves(browser, server, query="", count=6, ours=True, release=False, name="T_z0", values=(8, 12), digits=1):
     """Median milliseconds to repaint, and the server's CPU milliseconds, for each move."""
     visitor = Visitor(browser, server, None)
     visitor.page.goto(f"{server.url}?{query}")
     visitor.plots(count)
     time.sleep(2)
     slider = visitor.page.get_by_role("slider", name=name).element_handle() if ours else None
-    process, steps = psutil.Process(server.process.pid), np.linspace(*values, 20).round(1).tolist()
+    process, steps = psutil.Process(server.process.pid), np.linspace(*values, 20).round(digits).tolist()
     before = cpu_seconds(process)
     times = [visitor.page.evaluate(REPAINT, [slider, value, release, 1200 if count > 8 else 500]) for value in steps]
     used = cpu_seconds(process) - before
@@ -84,6 +84,10 @@ def main(runs):
             row("Server CPU for each move", cpu, baseline[2], "ms")
             heading("Baseline: Explore's repaint")
             row("Explore with 10,240 channels", moves(browser, server, "channels=10240")[0], repaint, "ms")
+            dials = {"lst": (10, 20), "view_mhz": (55, 95), "height": (0.5, 1.5)}
+            for label, (name, values) in zip(("sidereal time", "frequency", "height"), dials.items(), strict=True):
+                turned = moves(browser, server, "tab=Telescope", 3, name=name, values=values, digits=2)[0]
+                row(f"Telescope, moving the {label}", turned, repaint, "ms")
             row(
                 "Sensitivity, after a release",
                 moves(browser, server, "tab=Sensitivity", 8, release=True)[0],
@@ -93,7 +97,7 @@ def main(runs):
             changed = moves(browser, server, "tab=Ionosphere", 10, release=True)[0]
             row("Ionosphere, with its sweep, after a release", changed, repaint, "ms")
             heading("Baseline: the first plot")
-            for tab, count in {"Ionosphere": 9, "Sensitivity": 7, "Results": 15, "Recover": 3}.items():
+            for tab, count in {"Telescope": 3, "Ionosphere": 9, "Sensitivity": 7, "Results": 15, "Recover": 3}.items():
                 row(f"First click on {tab}", opening(browser, server, tab, count), first, "s")
 
 

@@ -16,6 +16,7 @@ SKY = Spectrum(MODEL.freq_mhz, MODEL.observe(hours=10, seed=0), MODEL.noise(MODE
 OBJECTS = {
     "model": lambda: ForwardModel.case("1d", instrument=["sinusoid", "offset"], channels=64),
     "nothing": lambda: ForwardModel.build(signal="none", foreground="none", cmb=False),
+    "telescope": lambda: ForwardModel.build(foreground="galaxy", band=(50, 100), channels=32),
     "spectrum": lambda: SKY,
     "network": lambda: Network.pretrained("2a"),
     "forecast": lambda: forecast(MODEL),

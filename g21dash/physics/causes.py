@@ -14,7 +14,7 @@ SIGNAL, GALAXY, BEAM, IONOSPHERE = "signal", "galaxy", "beam", "ionosphere"
 
 
 def less_smooth(series: Foreground, freq_mhz: Array, part_k: Array, whole_k: Array) -> Array:
-    """What a fit of `series` leaves of `part_k` (F,), in K, with the radiometer's weights for the spectrum `whole_k`."""
+    """What a fit of `series` leaves of `part_k` (F,), in K, weighted by the noise of the spectrum `whole_k`."""
     return part_k - smooth_terms(series, freq_mhz, part_k, 1 / np.maximum(np.abs(whole_k), MIN_SYSTEM_K))[1]
 
 

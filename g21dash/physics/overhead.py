@@ -66,7 +66,7 @@ def galactic_centre(galaxy: Galaxy, values: Values) -> tuple[float, float]:
 
 
 def beam_pattern(galaxy: Galaxy, values: Values, freq_mhz: float) -> tuple[Array, Array, Array]:
-    """Degrees to the west and to the north, and the beam's power there over its peak, each (zenith angles, azimuths)."""
+    """Degrees to the west and to the north, and the beam's power over its peak, each (zenith angles, azimuths)."""
     zenith, azimuth, beam = np.linspace(0, HORIZON_DEG, 46)[:, None], np.linspace(0, 2 * np.pi, 73), galaxy.beam
     own = {p.name: np.full((1, 1), values[p.name], float) for p in beam.parameters}
     terms = np.hstack(beam.pattern(np.cos(np.radians(zenith)), 0.0, np.array([freq_mhz]), own))

@@ -60,7 +60,7 @@ def _draw_image(series: Series, shades: Shades, axes: Any) -> None:
     across, up = series.edges
     scale, inks = (LogNorm if shades.log else Normalize)(*shades.limits), ListedColormap(gradient(shades.palette))
     drawn = axes.imshow(series.extra, inks, scale, origin="lower", extent=(*across, *up), zorder=-2)
-    axes.figure.colorbar(drawn, ax=axes, label=_literal(shades.label))
+    axes.figure.colorbar(drawn, cax=axes.inset_axes((1.03, 0, 0.035, 1)), label=_literal(shades.label))
 
 
 def _draw(plot: Plot, axes: Any) -> None:
@@ -104,7 +104,7 @@ def _draw(plot: Plot, axes: Any) -> None:
         listed.append(Series(NOT_VALID, "grey", [], kind="band", alpha=_SHADE))
     if len(listed) > 1:
         labels = [_literal(textwrap.fill(series.label, _LABEL_WIDTH)) for series in listed]
-        place = {"loc": "upper left", "bbox_to_anchor": (1.16 if right else 1.02, 1)}
+        place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1.16 if right else 1.02, 1)}
         if plot.shades:  # the colour bar is at the right
             place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0 if plot.is_map else -0.15), "ncols": 3}
         axes.legend(list(map(_swatch, listed)), labels, frameon=False, **place)

@@ -25,6 +25,11 @@ def options(model: ForwardModel) -> Mapping[str, str]:
     return {"": "Nothing"} | omissions.omissions(model)
 
 
+def in_a_sentence(title: str) -> str:
+    """One of the titles of `options`, without its capital."""
+    return f"{title[0].lower()}{title[1:]}"
+
+
 def fits_beam(state: State) -> bool:
     """Whether the fit goes through the sidebar's beam."""
     return bool(galaxy_of(state.model)) and state.method in (AUTO, CASE) and left_out(state) != omissions.BEAM
@@ -65,7 +70,8 @@ def model(
     state: State, spectrum: Spectrum, like: ForwardModel | None = None, values: Values | None = None
 ) -> tuple[ForwardModel, list[str]]:
     """The model to fit, and sentences on how it departs from the sidebar's. The rest is as for `model_to_fit`."""
-    values, words = {**state.values, **(values or {})}, _height_words(state) if fits_beam(state) else []
+    is_assumed = fits_beam(state) and "height" not in experiment.priors_of(state)
+    values, words = {**state.values, **(values or {})}, _height_words(state) if is_assumed else []
     fitted = experiment.model_to_fit(state, spectrum, like, {**values, **_height(state)})
     possible = omissions.omissions(fitted)
     if INTERFERENCE.name in possible:
@@ -73,5 +79,5 @@ def model(
         words.append("No fit can know the interference: flag it, or it stays in the data.")
     if (name := left_out(state)) in omissions.omissions(fitted):
         fitted = omissions.without(fitted, name, fitted.own(values))
-        words.append(f"Left out of the fit: {possible[name][0].lower()}{possible[name][1:]}.")
+        words.append(f"Left out of the fit: {in_a_sentence(possible[name])}.")
     return fitted, words

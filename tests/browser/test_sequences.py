@@ -43,7 +43,7 @@ class Walk:
             self.playing = []
 
     def tab(self):
-        name = self.rng.choice(["Explore", "Sensitivity", "Train", "Recover"])
+        name = self.rng.choice(["Explore", "Telescope", "Sensitivity", "Train", "Recover"])
         self.go(name)
         self.expected = {"tab": name}
 
@@ -52,6 +52,12 @@ class Walk:
         name = self.rng.choice([name for name in list(self.state.values)[:4] if name not in self.playing])
         self.visitor.press(f"Play {name}")
         self.playing = [name]
+
+    def telescope(self):
+        self.go("Telescope")
+        use = "Go back to case" if self.state.telescope else "Use this telescope everywhere"
+        self.visitor.page.get_by_role("button", name=use).click()
+        self.expected = {"tab": "Telescope", "telescope": not self.state.telescope}
 
     def pin(self):
         self.go("Explore")
@@ -94,7 +100,7 @@ class Walk:
     def reload(self):
         self.visitor.page.reload()
         self.visitor.plots(1)
-        self.expected = self.state.pick("tab", "case", "lesson", "step", "pin", "run", "zoom")
+        self.expected = self.state.pick("tab", "case", "telescope", "lesson", "step", "pin", "run", "zoom")
         self.playing = []
 
     def compare(self):
@@ -105,7 +111,11 @@ class Walk:
         assert (seen["tabs"], seen["playing"]) == ([state.tab] * 2, self.playing)
         assert (len(state.run), state.pick(*self.expected)) == (self.runs, self.expected)
         assert any(f", {state.step} of " in text for text in seen["headings"]) == bool(state.lesson)
-        assert seen["inputs"]["case"] == state.case
+        if state.tab == "Telescope":
+            assert (seen["inputs"]["site"], seen["legend"][0]) == (state.site, "Beam at 90%")
+            assert np.allclose(seen["across"][1:], state.model_with(**state.for_telescope).freq_mhz[[0, -1]])
+        else:
+            assert seen["inputs"]["case"] == ("built" if state.telescope else state.case)
         for name in seen["inputs"].keys() & SLIDERS.keys() - set(self.playing):
             assert float(seen["inputs"][name]) == pytest.approx(getattr(state, name), rel=1e-3)
         for name in self.playing:
@@ -140,7 +150,7 @@ def test_controls_plots_and_link_agree_after_every_action(visit, server, monkeyp
     monkeypatch.setenv("G21DASH_RUNS", str(server.runs))
     rng = random.Random(seed)
     walk = Walk(visit(), rng)
-    actions = ["train", *3 * ["play", "lesson"], *2 * ["pin", "tab", "zoom", "reset", "reload"]]
+    actions = ["train", *3 * ["play", "lesson"], *2 * ["pin", "tab", "telescope", "zoom", "reset", "reload"]]
     rng.shuffle(actions)
     for action in actions:
         print(action)

@@ -6,11 +6,16 @@ import numpy as np
 import pytest
 
 from g21dash import Network, forecast
+from g21dash.analysis.omissions import forecast_without
 from g21dash.networks.metrics import LEVELS, rms
 from g21dash.paper.scoreboard import Scoreboard
+from g21dash.physics import causes
+from g21dash.physics.cases import PRACTICAL_PRIORS
+from g21dash.physics.drift import drift_scan
+from g21dash.physics.parts import FOREGROUNDS
 from g21dash.ui import lessons, link
 from g21dash.ui.session import open_link
-from g21dash.ui.state import State
+from g21dash.ui.state import MODEL, State
 
 NAMES = list(lessons.titles())
 REST = ["a0", "a1", "a2", "a3", "TEC", "T_e"]
@@ -29,9 +34,27 @@ class Step:
     def stated(self, pattern):
         return float(re.search(pattern.replace("#", r"([\d,.]*\d)"), self.text)[1].replace(",", ""))
 
-    def hours(self, share, fixed=()):
-        name, values = self.state.focus, self.state.values
-        return forecast(self.scene.model, fixed=fixed, **values).hours_needed(name, share * values[name])
+    def hours(self, share, fixed=(), priors=None):
+        name, values, model = self.state.focus, self.state.values, self.scene.model
+        model = model.with_priors(model.own(priors or {}))
+        return forecast(model, fixed=fixed, **values).hours_needed(name, share * values[name])
+
+    def leaves(self, cause, **settings):
+        """The RMS in mK that five terms leave of one cause, with some settings replaced."""
+        scene = link.scene_of(State(**self.state.pick(*MODEL) | settings))
+        return 1e3 * rms(causes.residuals(scene, FOREGROUNDS["linlog5"])[cause])
+
+    def swing(self, site):
+        """The brightest over the faintest of a day's antenna temperatures at 75 MHz."""
+        scene = link.scene_of(State(**self.state.pick(*MODEL) | {"site": site}))
+        freq, scan = drift_scan(scene.model, scene.values)
+        day = scan[:, np.abs(freq - 75).argmin()]
+        return day.max() / day.min()
+
+    def bias_in_sigmas(self):
+        model = self.scene.model.with_priors(self.scene.model.own(PRACTICAL_PRIORS))
+        found = forecast_without(model, self.state.left_out, **self.state.values)
+        return abs(found.bias()[self.state.focus]) / found.sigma[self.state.focus]
 
 
 def noise_mk(scene):
@@ -69,6 +92,39 @@ ABOUT = [
     (4, 3, "about # h", lambda s: s.hours(0.1)),
     (4, 3, "and # h", lambda s: s.hours(0.1, REST)),
     (4, 4, "about # h", lambda s: s.hours(0.1, ["f_esc"])),
+    (3, 3, "starts at # MHz", lambda s: s.freq[0]),
+    (3, 5, "it leaves # mK", lambda s: s.leaves("ionosphere")),
+    (3, 5, "signal leaves # mK", lambda s: s.leaves("signal")),
+    (3, 5, "beam leaves # mK", lambda s: s.leaves("beam")),
+    (4, 2, "in practice # h", lambda s: s.hours(0.1, priors=PRACTICAL_PRIORS)),
+    (4, 3, "it is # h", lambda s: s.hours(0.1, priors=PRACTICAL_PRIORS)),
+    (4, 5, "About # h", lambda s: s.hours(0.1, priors=PRACTICAL_PRIORS)),
+    (4, 5, "and # h", lambda s: s.hours(0.01, priors=PRACTICAL_PRIORS)),
+    (4, 6, "is # times", Step.bias_in_sigmas),
+    (8, 1, "leaves # mK", lambda s: s.leaves("beam")),
+    (8, 1, "only # mK", lambda s: s.leaves("signal")),
+    (8, 2, "leaves # mK", lambda s: s.leaves("beam")),
+    (8, 2, "signal's # mK", lambda s: s.leaves("signal")),
+    (8, 3, "trough of # mK", lambda s: -s.scene.trough[1]),
+    (9, 1, "parts in #", lambda s: 4 / s.state.reflection),
+    (9, 1, "along # m", lambda s: s.state.cable),
+    (9, 1, "leaves # mK", lambda s: s.leaves("ripple")),
+    (9, 1, "only # mK", lambda s: s.leaves("signal")),
+    (9, 2, "up to # K", lambda s: np.abs(s.parts.effects["gain"]).max()),
+    (9, 2, "yet leaves # mK", lambda s: s.leaves("gain")),
+    (9, 2, "it leaves # mK", lambda s: s.leaves("ripple")),
+    (9, 3, "from # MHz", lambda s: s.freq[s.parts.effects["rfi"] > 0][0]),
+    (9, 3, "leave # K", lambda s: s.leaves("rfi") / 1e3),
+    (9, 4, "the # channels", lambda s: s.state.channels - s.freq.size),
+    (10, 1, "leaves # mK", lambda s: s.leaves("beam")),
+    (10, 1, "and # mK", lambda s: s.leaves("beam", lst=s.stated("at # h"))),
+    (10, 2, "only # mK", lambda s: s.leaves("beam")),
+    (10, 2, "by #%", lambda s: round(100 * (s.swing("mist") - 1))),
+    (10, 2, "factor of #", lambda s: s.swing("edges")),
+    (10, 3, "leaves # mK", lambda s: s.leaves("ionosphere")),
+    (10, 3, "and # mK", lambda s: s.leaves("ionosphere", season="december", activity="quiet")),
+    (10, 4, "leaves # mK", lambda s: s.leaves("beam")),
+    (10, 4, "signal # mK", lambda s: s.leaves("signal")),
     (6, 3, "limit is about #", lambda s: board("Forecast")),
 ]
 COVERED = [100 * shares[LEVELS.index(0.68)] for shares in Network.pretrained("1d").scores.coverage.values()]

@@ -20,6 +20,7 @@ from g21dash.ui.session import open_link
 from g21dash.ui.sidebar import Sidebar
 from g21dash.ui.signal_file import SignalFile
 from g21dash.ui.state import State
+from g21dash.ui.telescope_fields import REGIONS
 
 PARTS = st.fixed_dictionaries(
     {
@@ -64,8 +65,9 @@ def test_any_parts_draw_or_say_why_not_on_every_tab(caplog, chosen):
     page = opened(urlencode(chosen | {"channels": 48, "spread": 1}, doseq=True))
     state, sidebar = page.visit.state, Sidebar(page.visit).view
     assert (state.model.parts.names, page.visit.notice) == (chosen, None)
-    assert set(names(sidebar, "slider")) - {"D_share"} == {*state.values, "hours"} - {"D_share"}
-    for tab in ("Explore", "Sensitivity", "Train", "Results"):
+    folded = {"D_share", *(p.name for p in REGIONS)}
+    assert set(names(sidebar, "slider")) - folded == {*state.values, "hours"} - folded
+    for tab in ("Explore", "Telescope", "Sensitivity", "Train", "Results"):
         state.tab = tab
         assert plots(page) or "no parameter to study" in words(page.tabs[tab])
         for plot in plots(page):

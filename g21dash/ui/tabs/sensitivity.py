@@ -141,7 +141,7 @@ def _with_priors(state: State) -> ForwardModel:
 def _assumed(state: State, result: Forecast) -> Markup:
     """The ranges behind a forecast. Only their widths enter it."""
     ranges: dict[str, list[str]] = {}
-    for p in result.parameters:
+    for p in (p for p in result.parameters if p.name in state.model.fiducial):  # a stand-in's terms take any value
         low, high = p.prior or (0, 0)
         width = (
             f"within a factor of {np.sqrt(high / low):,.3g}" if p.log else f"±{(high - low) / 2:.3g} {p.unit}".strip()
@@ -160,12 +160,23 @@ def _bias(result: Forecast, parameter: Parameter, title: str, goal: float) -> Ma
     name = parameter.name
     bias = result.bias()[name]
     size = f"{markup.number(bias, '+.2g')} {parameter.unit}".strip()
-    words = f"Left out: {title[0].lower()}{title[1:]}. That biases {name} by {size}, or {abs(bias) / result.sigma[name]:,.1f}σ."
+    sigmas = abs(bias) / result.sigma[name]
+    words = f"Leaving out {assumed.in_a_sentence(title)} biases {name} by {size}, or {sigmas:,.1f}σ."
     if abs(bias) > 3 * result.prior_sigma[name]:
         words += " The estimate is of first order, so one this far beyond the prior says only that the fit fails."
-    if goal and min(abs(result.bias(hours)[name]) for hours in np.geomspace(result.hours, HOURS.limits[1], 30)) > goal:
+    if goal and _hours_needed(result, name, goal) == np.inf and abs(bias) > result.sigma[name]:
         return markup.message("warn", "Longer will not help.", words)
     return markup.message("plain", "Bias.", words)
+
+
+def _hours_needed(result: Forecast, name: str, goal: float) -> float:
+    """As `Forecast.hours_needed`, but the goal must stay met: a bias can cross zero by chance, and grow again."""
+    hours = result.hours_needed(name, goal)
+    if result.omitted is None or hours == np.inf:
+        return hours
+    later = np.geomspace(max(1.01 * hours, HOURS.limits[0]), max(HOURS.slider[1], 10 * hours), 120)
+    missed = [i for i, time in enumerate(later) if result.total_error(name, time) > goal]
+    return float(np.append(later, np.inf)[missed[-1] + 1]) if missed else hours
 
 
 def _forecast(state: State, inputs: dict[str, Parameter], focus: str, versus: str) -> tuple[Markup, list[Plot]]:
@@ -208,11 +219,11 @@ def _ranking(model: ForwardModel, quantity: str) -> Plot | None:
 
 
 def _how_long(result: Forecast, parameter: Parameter, goal: float) -> tuple[str, str]:
-    name, hours = parameter.name, result.hours_needed(parameter.name, goal)
+    name, hours = parameter.name, _hours_needed(result, parameter.name, goal)
     if hours == 0:
         needed = "no time: the prior is already that narrow"
     elif hours == np.inf:
-        needed = "never (not in a billion hours)"
+        needed = "never (not in a billion hours)" if result.omitted is None else "never, with this left out"
     else:
         needed = f"{float(f'{hours:.2g}'):,.12g} h"
         if hours > _HOURS_A_YEAR:

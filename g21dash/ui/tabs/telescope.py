@@ -75,7 +75,12 @@ class Telescope(Tab):
         assert galaxy
         low, high = model.freq_mhz[[0, -1]].tolist()
         if self.changed("controls", also=(low, high)):
-            band = {"range": [low, high], "play_range": [low, high], "symbol": "<i>ν</i>", "unit": "MHz"}
+            band: dict[str, Any] = {
+                "range": [low, high],
+                "play_range": [low, high],
+                "symbol": "<i>ν</i>",
+                "unit": "MHz",
+            }
             dials = [slider(SLIDERS["lst"], False), setting("view_mhz", kind="slider", **band)]
             self._controls.show([*dials, setting("waterfall"), setting("terms")])
         scene, series = link.computed(Scene(model, values, state.hours)), FOREGROUNDS[f"linlog{state.terms}"]
