@@ -53,7 +53,7 @@ class Panels:
             (self.sky, has_sky),
             (self.refraction, model.has_refraction),
             (self.excess, model.has_absorption),
-            (self.instrument, bool(parts.instrument)),
+            (self.instrument, bool(self.scene.parts.instrument)),
             (self.leftover, model.has_foreground),
         ]
         return [panel() for panel, wanted in shown if wanted]

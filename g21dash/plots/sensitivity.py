@@ -64,7 +64,7 @@ def _rows(forecast: Forecast) -> dict[float, str]:
 
 def errors(forecast: Forecast) -> Plot:
     rows, shares = _rows(forecast), 100 * forecast.shrinkage()
-    text = [f" ±{forecast.sigma[name]:.2g}" for name in forecast.names]
+    text = [f" ±{float(f'{forecast.sigma[name]:.2g}'):g}" for name in forecast.names]
     series = [
         Series("Error", "signal", list(rows), shares, kind="bars", listed=False),
         Series("In its own unit", "ink", list(rows), shares, text, kind="text", listed=False),

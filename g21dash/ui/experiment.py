@@ -165,6 +165,15 @@ def settings_of(model: ForwardModel) -> dict[str, Any]:
     return settings | {name: float(np.clip(value, *SLIDERS[name].slider)) for name, value in fixed.items()}
 
 
+def band_of(model: ForwardModel) -> dict[str, Any]:
+    """The settings that go with `settings_of` to give the page a model's channels; empty if they are uneven."""
+    freq, usual = model.freq_mhz, model.parts.signal.band
+    if not np.array_equal(freq, np.linspace(freq[0], freq[-1], freq.size)):
+        return {}
+    low, high = (None if edge == own else edge for edge, own in zip(freq[[0, -1]].tolist(), usual, strict=True))
+    return {"fmin": low, "fmax": high, "channels": freq.size}
+
+
 def recorded_settings(spectrum: Spectrum) -> dict[str, Any]:
     """`settings_of` the model that an export records; empty for any other spectrum."""
     model, scene = recorded_setup(spectrum), recorded_truth(spectrum)

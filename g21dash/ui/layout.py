@@ -171,11 +171,14 @@ class Grid:
         self._tab = visit.state.tab  # a tab is built while it is the open one
         self.cards: list[Card] = []
         self._width, self._most = width, most
-        self.view = stack(
-            display="grid",
-            grid_auto_rows=f"minmax({height}em, 1fr)" if fill else f"{height}em",
-            flex="1 0 auto" if fill else "none",
-        )
+        self._fill = fill
+        self.view = stack(display="grid", flex="1 0 auto" if fill else "none")
+        self.set_height(height)
+
+    def set_height(self, height: float) -> None:
+        """Of each row, or its least if the grid fills."""
+        rows = f"minmax({height}em, 1fr)" if self._fill else f"{height}em"
+        self.view.styles = self.view.styles | {"grid-auto-rows": rows}
 
     @property
     def plots(self) -> list[Plot]:

@@ -144,10 +144,12 @@ def _recovery_plan(state: State, spectrum: Spectrum, network: Network | None) ->
         # For the sliders, the sidebar makes the sky, which a network of another model may be tried on.
         if simulated and state.recover_with and network.model.name != model.name and not (state.priors or departures):
             asked = experiment.model_to_fit(state, spectrum, like=network.model)
-        unused = network.channel_mismatch(spectrum.freq_mhz) or ""
-        if not unused and (unused := experiment.mismatch(network.model, asked, state)):
+        elsewhere = network.channel_mismatch(spectrum.freq_mhz)
+        unused = elsewhere or experiment.mismatch(network.model, asked, state)
+        band = experiment.band_of(network.model) if simulated else {}
+        if unused and (band or not elsewhere):
             with suppress(ValueError):  # the page does not offer one of its parts
-                remedy = experiment.settings_of(network.model) | {"priors": "", "left_out": "", "assumed_height": None}
+                remedy = experiment.settings_of(network.model) | band | {"priors": "", "left_out": "", "assumed_height": None}
     using = network if network and not unused else model
     fitted = using.model if isinstance(using, Network) else using
     hours = recorded_hours(spectrum, state.hours)

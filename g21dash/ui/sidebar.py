@@ -89,7 +89,7 @@ class Sidebar:
     def _fields(self) -> list[Field | None]:
         state, model, parts = self._state, self._state.model, self._parts
         reset = button("Reset", self._reset, help="The sliders and the band back to their defaults, and no zoom.")
-        observation = [heading("Observation"), slider(HOURS)]
+        observation = [heading("Observation"), slider(HOURS, not galaxy_of(model))]
         if state.tab == "Telescope":
             return self._of_telescope_tab(reset)
         if state.tab == "Explore" and state.mystery is not None:

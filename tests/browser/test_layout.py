@@ -49,13 +49,15 @@ def test_every_tab_draws_with_nothing_clipped(visit, size, query):
         visitor.plots(count)
         visitor.page.wait_for_timeout(300)
         clipped[tab] = visitor.page.evaluate(CLIPPED)
+    assert len({tab.bounding_box()["y"] for tab in visitor.page.get_by_role("tab").all()}) == 1
+    assert visitor.page.locator("header").bounding_box()["height"] < 70
     assert clipped == {tab: [] for tab in TAB_PLOTS}
 
 
 def test_a_phone_shows_a_lesson_under_a_short_header(visit):
     visitor = visit("lesson=1-Why-there-is-a-trough", (390, 780))
     visitor.plots(2)
-    assert visitor.page.locator("header").bounding_box()["height"] < 170
+    assert visitor.page.locator("header").bounding_box()["height"] < 125
     assert visitor.sees("There is no starlight yet").bounding_box()["width"] > 300
     assert visitor.page.evaluate(CLIPPED) == []
 

@@ -229,6 +229,9 @@ def test_a_network_that_learned_other_fixed_values_is_not_used(monkeypatch):
     assert page.tabs["Recover"]._shown.recovery.chi2 < 1200
     send(page.tabs["Recover"]._actions, "Use the network's settings")
     assert page.visit.state.D_share == 8e-4
+    page.visit.state.assign(telescope=True, channels=64, recover_with="1d")
+    send(page.tabs["Recover"]._actions, "Use the network's settings")
+    assert link.encode(page.visit.state) == "v=2&tab=Recover&recover_with=1d"
 
 
 def test_a_fit_never_knows_the_interference_but_flagging_removes_it(monkeypatch):

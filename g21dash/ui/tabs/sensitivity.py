@@ -28,6 +28,7 @@ from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
 _HOURS_A_YEAR = 8766
+_HEIGHT, _ROWS = 22.5, 14  # of a plot in em, and the parameters that it has room to name
 _MODEL = tuple(name for name in MODEL if name != "seed")
 _FORECAST = (*_MODEL, "focus", "versus", "fixed", "freed", "goal", "goal_of", "knowledge", "priors", "left_out")
 
@@ -36,7 +37,7 @@ class Sensitivity(Tab):
     def __init__(self, visit: Visit) -> None:
         super().__init__(visit)
         self._controls, self._text = Controls(self.state), Text()
-        self._grid = Grid(visit, height=22.5, most=4, linked=False, fill=True)
+        self._grid = Grid(visit, height=_HEIGHT, most=4, linked=False, fill=True)
         self._plots: dict[str, list[Plot]] = {"sweep": [], "forecast": [], "ranking": []}
         self._words, self._no_sweep = markup.join(), ""
         self.view.objects = [self._controls, self._text, self._grid.view]
@@ -61,6 +62,7 @@ class Sensitivity(Tab):
         quantities = _quantities(model)
         quantity = state.quantity if state.quantity in quantities else quantities[0]
         if self.changed("controls", *BAND, "focus", "versus", "fixed", "freed", "knowledge", "priors", "left_out"):
+            self._grid.set_height(_HEIGHT + max(len(free) - _ROWS, 0))
             self._show_controls(inputs, focus.name, focus.name in free, others, versus)
 
         def forecast_job() -> Callable[[], Any]:

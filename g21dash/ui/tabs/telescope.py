@@ -39,7 +39,7 @@ class Telescope(Tab):
         self._spectra = Grid(visit, height=19, most=1, fill=True)
         self._plots: dict[str, Plot] = {}
         halves = (
-            stack(grid.view, flex=f"{share} 1 27em", width="auto")
+            stack(grid.view, flex=f"{share} 1 21em", width="auto")
             for grid, share in ((self._sky, 1), (self._spectra, 1.3))
         )
         panels = stack(*halves, flex_direction="row", flex_wrap="wrap", flex="1 0 auto")
