@@ -90,7 +90,7 @@ def _usable(name: str, items: list[str], tables: Tables, problems: list[str]) ->
             if name == "pin":
                 unpin(item, tables)
                 label, _, query = item.rpartition("|")
-                item = f"{label}|{urlencode(_current(parse_qs(query)), doseq=True)}"
+                item = f"{label}|{urlencode(_current(parse_qs(query, keep_blank_values=True)), doseq=True)}"
             elif name == "zoom":
                 zoom.parse(item)
             elif name == "run":
@@ -130,7 +130,7 @@ def unpin(text: str, tables: Tables = None) -> tuple[str, Scene]:
 @lru_cache(64)
 def _unpin(text: str, *named: tuple[str, Any]) -> tuple[str, Scene]:
     label, bar, query = text.rpartition("|")
-    fields, tables = _current(parse_qs(query)), dict(named)
+    fields, tables = _current(parse_qs(query, keep_blank_values=True)), dict(named)
     is_curves = fields.keys() <= {"v", *MODEL}
     settings, problems = decode(fields, tables) if is_curves else ({}, ["it holds more than curves"])
     if bar and _lacks_table({name: items[-1] for name, items in fields.items()}, tables):

@@ -149,7 +149,11 @@ def _recovery_plan(state: State, spectrum: Spectrum, network: Network | None) ->
         band = experiment.band_of(network.model) if simulated else {}
         if unused and (band or not elsewhere):
             with suppress(ValueError):  # the page does not offer one of its parts
-                remedy = experiment.settings_of(network.model) | band | {"priors": "", "left_out": "", "assumed_height": None}
+                remedy = (
+                    experiment.settings_of(network.model)
+                    | band
+                    | {"priors": "", "left_out": "", "assumed_height": None}
+                )
     using = network if network and not unused else model
     fitted = using.model if isinstance(using, Network) else using
     hours = recorded_hours(spectrum, state.hours)

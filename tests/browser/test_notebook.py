@@ -1,3 +1,4 @@
+import re
 import secrets
 import sys
 
@@ -10,6 +11,10 @@ OFFLINE = [
     "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
     "--LabApp.extension_manager=readonly",
 ]
+RUN = """async ([cell, side]) => {
+    jupyterapp.shell.currentWidget.content.activeCellIndex = cell
+    await jupyterapp.commands.execute(`notebook:run-all-${side}`)
+}"""
 
 
 def test_the_example_notebook_has_live_tabs_in_jupyterlab(browser, tmp_path):
@@ -24,8 +29,18 @@ def test_the_example_notebook_has_live_tabs_in_jupyterlab(browser, tmp_path):
         page = visitor.page
         page.goto(f"http://127.0.0.1:{server.port}/lab/tree/example.ipynb?token={token}")
         visitor.sees("(ipykernel) | Idle")
-        page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
+        live = next(i for i, cell in enumerate(notebook.cells) if cell.source.startswith("notebook("))
+        page.evaluate(RUN, [live, "above"])
         visitor.sees("The best model leaves only noise")
+        visitor.plots(1)
+        page.wait_for_timeout(2000)
+        # HoloViews itself shows what `.plot()` returns, and asks for style sheets that the plots do without.
+        assert [
+            fault for fault in visitor.faults if not re.search(r"cdn\.holoviz\.org/.*\.css|ERR_FAILED", fault)
+        ] == []
+        visitor.faults.clear()
+
+        page.evaluate(RUN, [live, "below"])
         visitor.sees("Trough: −105 mK")
         visitor.sees("Press Train")
 

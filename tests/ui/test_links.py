@@ -20,6 +20,8 @@ def opened(query):
 
 def valid(name):
     declared = State.param[name]
+    if name == "taper":  # a narrower one is refused
+        return st.just(0.0) | st.floats(30, 180)
     if isinstance(declared, param.ListSelector):
         return st.lists(st.sampled_from(declared.objects), unique=True)
     if isinstance(declared, param.Selector):
@@ -35,7 +37,7 @@ def test_the_whole_state_survives_its_link(values):
     state = State(**values)
     state.pin = [link.pin(state, "a|b & <c>")]
     decoded, problems = link.decode_text(link.encode(state))
-    assert (State(**decoded).pick(*DEFAULTS), problems) == (state.pick(*DEFAULTS), [])
+    assert ({n for n in DEFAULTS if decoded.get(n, DEFAULTS[n]) != getattr(state, n)}, problems) == (set(), [])
 
 
 @settings(max_examples=150)
