@@ -4,13 +4,17 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11,<3.14
+  - astropy-base>=7.0
   - bokeh>=3.8
   - filelock>=3.16
+  - h5py>=3.11
   - holoviews>=1.21
   - jinja2>=3.1
   - joblib>=1.4
   - matplotlib-base>=3.9
   - numpy>=2.0,<2.6
+  - openpyxl>=3.1
+  - pandas>=2.2
   - panel>=1.9.4
   - param>=2.3
   - scikit-learn>=1.5

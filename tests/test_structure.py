@@ -35,6 +35,9 @@ ONLY_IN = {
     "keras": "networks/keras_fit.py",
     "holoviews": ("plots/elements.py", "plots/printing.py", "plots/notebook.py"),
     "ares": "physics/ares_script.py",
+    "astropy": "spectrum/",
+    "h5py": "spectrum/hdf5.py",
+    "openpyxl": "spectrum/formats.py",
     "bokeh": ("ui/", "plots/notebook.py"),
     "param": "ui/",
     "panel": ("ui/", "cli/serve.py"),
@@ -88,6 +91,8 @@ def test_the_api_is_light_and_the_server_has_no_tensorflow():
     code = """
 import sys, g21dash
 g21dash.Network.pretrained("1d").interval(g21dash.ForwardModel.case("1d").observe())
+g21dash.Spectrum.from_bytes(b"freq_mhz,T_k\\n50,4000\\n60,3000", "plain.csv")
+assert not {"pandas", "astropy", "h5py", "openpyxl"} & set(sys.modules)
 assert not {"panel", "bokeh", "tensorflow", "keras", "sklearn", "ares"} & set(sys.modules)
 from g21dash.ui import dashboard
 for tab in dashboard.TABS:

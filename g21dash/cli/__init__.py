@@ -6,11 +6,11 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
-from g21dash.cli import compare, fit, forecast, joint, output, recover, reproduce, serve, simulate, train
+from g21dash.cli import compare, fit, forecast, joint, output, recover, reproduce, season, serve, simulate, train
 from g21dash.physics import parts
 from g21dash.release import RELEASE
 
-_COMMANDS = (serve, simulate, forecast, train, recover, joint, fit, compare, reproduce)
+_COMMANDS = (serve, simulate, forecast, train, recover, joint, fit, compare, season, reproduce)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -36,7 +36,5 @@ def run(args: Namespace) -> None:
     if args.json:
         output.as_json(comparison.to_dict())
         return
-    finding, header, rows = comparison.summary()
-    print(finding)
-    output.table(header, rows)
+    output.summary(comparison)
     print(comparison.assumptions, *comparison.notes, sep="\n")

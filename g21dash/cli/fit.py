@@ -1,6 +1,7 @@
 """Fit a foreground and a signal with open priors, as EDGES did."""
 
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 
 from g21dash.analysis.fit import DEFAULT_FOREGROUND, DEFAULT_SIGNAL, begin
 from g21dash.analysis.omissions import corrected
@@ -8,6 +9,7 @@ from g21dash.analysis.open_models import foreground_titles
 from g21dash.cli import options, output
 from g21dash.cli.finishing import finish
 from g21dash.physics.forward import ForwardModel
+from g21dash.records import recorded_setup
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -28,9 +30,13 @@ def run(args: Namespace) -> None:
     spectrum, signal = options.read(args.file, args), options.signal(args.signal)
     if args.set is not None:
         own = {"sky_map": args.sky_map, "beam": args.beam, "freq_mhz": spectrum.freq_mhz}
-        spectrum = corrected(
-            spectrum, ForwardModel.build(signal="none", foreground="galaxy", **own), **options.values(args)
-        )
+        assumed = ForwardModel.build(signal="none", foreground="galaxy", **own)
+        stated = {"lst": spectrum.settings["lst"]} if "lst" in spectrum.settings else {}
+        values = assumed.own(recorded.fiducial if (recorded := recorded_setup(spectrum)) else {}) | stated
+        values = assumed.check(values | options.values(args))
+        spectrum = corrected(spectrum, assumed, **values)
+        setup = ", ".join(f"{p.name} = {values[p.name]:g}" for p in assumed.inputs if not p.prior)
+        spectrum = replace(spectrum, notes=(*spectrum.notes, f"The correction assumed {setup}."))
     elif args.sky_map or args.beam:
         raise ValueError("--sky-map and --beam are not allowed without --correct")
     begun = begin(spectrum, args.foreground, signal, sinusoid=args.sinusoid, priors=options.priors(args))

@@ -29,8 +29,6 @@ def run(args: Namespace) -> None:
         tables |= {"bias": result.bias()} if args.without else {}
         output.as_json({"model": model.parts.names, "hours": result.hours, **tables, "degenerate": result.degenerate})
         return
-    title, header, rows = result.summary()
-    print(title)
-    output.table(header, rows)
+    output.summary(result)
     if result.degenerate:
         print(f"Only the products of {result.degenerate[0]} with {', '.join(result.degenerate[1:])} are measured.")

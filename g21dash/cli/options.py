@@ -2,19 +2,20 @@
 
 import re
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import joblib
 
 from g21dash import checks
+from g21dash.cli.reading import add_reading as add_reading
+from g21dash.cli.reading import read as read
 from g21dash.parameters import HOURS, parse_priors
 from g21dash.physics import parts, sites
 from g21dash.physics.cases import CASES, DEFAULT_CASE
 from g21dash.physics.forward import CHANNELS, ForwardModel
 from g21dash.records import recorded_setup
-from g21dash.spectrum import ReadOptions, Spectrum
+from g21dash.spectrum import Spectrum
 
 _PARTS = ("signal", "foreground", "ionosphere", "instrument", "cmb", "conserve_brightness", "sky_map", "beam")
 
@@ -47,7 +48,7 @@ def add_model(parser: ArgumentParser, priors: bool = True, recorded: bool = True
     group.add_argument(
         "--site", type=str.lower, metavar="|".join(sites.SITES), help="its latitude, band and ionosphere"
     )
-    group.add_argument("--lst", help="the sidereal time there, in hours (default: 2.5)")
+    group.add_argument("--lst", help="the sidereal time there, in hours (default: as a file states, or 2.5)")
     group.add_argument("--season", type=str.lower, metavar="|".join(sites.SEASONS), help="(default: december)")
     group.add_argument(
         "--activity", type=str.lower, metavar="|".join(sites.ACTIVITY), help="of the Sun (default: quiet)"
@@ -140,14 +141,20 @@ def model(args: Namespace) -> ForwardModel:
 
 def model_for(spectrum: Spectrum, args: Namespace) -> tuple[ForwardModel, list[str]]:
     """The model on a spectrum's channels, with what an export records where no option says otherwise; and notes."""
-    options: dict[str, Any] = _options(args) | {"freq_mhz": spectrum.freq_mhz, "sigma_k": spectrum.sigma_k}
     recorded, notes = recorded_setup(spectrum), []
+    stated = recorded.fiducial.get("lst") if recorded else spectrum.settings.get("lst")
+    if args.lst is None and stated is not None and (args.site or str(args.foreground).startswith("galaxy")):
+        args = Namespace(**vars(args) | {"lst": stated})
+        notes.append("Took the sidereal time from the file; --lst chooses another.")
+    options: dict[str, Any] = _options(args) | {"freq_mhz": spectrum.freq_mhz, "sigma_k": spectrum.sigma_k}
     if recorded and recorded.conserve_brightness and args.conserve_brightness is None:
         options["conserve_brightness"] = True
         notes.append("Took --conserve-brightness from the file; --no-conserve-brightness turns it off.")
     if args.case or not recorded:
         return ForwardModel.case(args.case or DEFAULT_CASE, **options), notes
     taken = f"case {recorded.preset}" if recorded.preset else f"the model {recorded.name}"
+    if not args.foreground and options.get("foreground") == recorded.parts.foreground.name:
+        del options["foreground"]  # a site names the Galaxy too, but the recorded one may have its own map and beam
     options = vars(recorded.parts) | options
     return ForwardModel.build(**options), [
         f"Took {taken} from the file; --case chooses another.",
@@ -171,21 +178,8 @@ def processes(args: Namespace) -> Any:
     return joblib.parallel_config("loky", n_jobs=checks.whole("jobs", args.jobs, 1, 256), inner_max_num_threads=1)
 
 
-def add_reading(parser: ArgumentParser) -> None:
-    group = parser.add_argument_group("reading the file, where it does not settle these itself")
-    for option in fields(ReadOptions):
-        choices = option.metadata["choices"]
-        metavar = "|".join(choices) if choices else "COLUMN"
-        group.add_argument(f"--{option.name.replace('_', '-')}", metavar=metavar, help=option.metadata["help"])
-
-
 def add_file(parser: ArgumentParser) -> None:
-    parser.add_argument("file", help="a spectrum: text, .npy or .npz")
+    parser.add_argument("file", help="a spectrum: text, .xlsx, FITS, HDF5, .mat, .npy or .npz")
     add_band(parser, "use only the channels in this range of MHz")
     add_reading(parser)
     add_json(parser)
-
-
-def read(path: str, args: Namespace) -> Spectrum:
-    spectrum = Spectrum.read(path, **{option.name: getattr(args, option.name) for option in fields(ReadOptions)})
-    return spectrum.band(*args.band) if args.band else spectrum

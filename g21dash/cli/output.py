@@ -12,6 +12,7 @@ from typing import Any
 from tqdm import tqdm
 
 from g21dash.analysis.result import Recovery
+from g21dash.display import Displayed
 from g21dash.inference.progress import Report
 
 _SPELLINGS = str.maketrans({"Δ": "d", "α": "alpha", "σ": "sigma", "χ": "chi", "−": "-"})
@@ -72,6 +73,12 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         print("  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip())
+
+
+def summary(shown: Displayed) -> None:
+    title, header, rows = shown.summary()
+    print(title)
+    table(header, rows)
 
 
 def result(recovery: Recovery, json_wanted: bool) -> None:

@@ -1,42 +1,76 @@
 """Decide which column is which, or ask."""
 
+import re
 import reprlib
+from contextlib import suppress
 
-from g21dash.spectrum import names, units
-from g21dash.spectrum.numerals import MISSING
+import numpy as np
+
+from g21dash.spectrum import many, names, units
 from g21dash.spectrum.options import OFF, ReadOptions, spell
-from g21dash.spectrum.table import Column, Table, listing
+from g21dash.spectrum.table import Column, listing
 
+_NO_FREQUENCIES = (
+    "The frequencies are missing: add a column of them, or give frequencies (--frequencies) a second file, or the "
+    "first and last channel in MHz"
+)
 OPTIONAL = ("error", "weight", "flag")
+_SKY = {"sky", "tsky", "tant", "tantenna", "antenna", "measured", "observed"}
 _DATA = {"data", "obs", "observed", "measured", "value", "y"}
 
 
-def choose_columns(table: Table, options: ReadOptions, chosen: dict[str, Column]) -> None:
-    """Fill `chosen` with a column for each role. What was settled stays there if the rest raises ValueError."""
-    asked = {role: getattr(options, f"{role}_column") for role in ("frequency", "temperature", *OPTIONAL)}
-    for role, wanted in asked.items():
+def choose_columns(
+    columns: list[Column], options: ReadOptions, chosen: dict[str, Column], expects_many: bool
+) -> list[Column]:
+    """Fill `chosen` with a column for each role, and return the rest. What was settled stays, even on an error."""
+    for role in ("frequency", "temperature", *OPTIONAL):
+        wanted = getattr(options, f"{role}_column")
         if wanted is not None and not (role in OPTIONAL and is_off(wanted)):
-            column = _find(table, role, wanted)
+            column = _find(columns, role, wanted)
             if rival := next((other for other in chosen if chosen[other] is column), None):
                 raise ValueError(f"{column.name!r} cannot be both the {rival} column and the {role} column")
             chosen[role] = column
-    roles = {column: names.role(column.name) for column in table.columns}
+    given, rest = dict(chosen), [column for column in columns if column not in chosen.values()]
+    try:
+        _choose(rest, options, chosen)
+    except ValueError:
+        has_axis = "frequency" in given or any(names.is_axis(column.name) for column in rest)
+        if "temperature" not in chosen:
+            with suppress(ValueError):  # the temperatures may be many, side by side
+                _choose(rest := many.folded(rest, has_axis, 2 if expects_many else 3), options, given)
+                chosen.update(given)
+        if chosen != given or "temperature" not in chosen or chosen["temperature"].cells.ndim == 1:
+            raise
+    return [column for column in rest if column not in chosen.values()]
+
+
+def _choose(columns: list[Column], options: ReadOptions, chosen: dict[str, Column]) -> None:
+    asked = {role: getattr(options, f"{role}_column") for role in OPTIONAL}
+    roles = {column: names.role(column.name) for column in columns}
 
     def free(role: str | None) -> list[Column]:
-        return [column for column in table.columns if roles[column] == role and column not in chosen.values()]
+        return [column for column in columns if roles[column] == role and column not in chosen.values()]
 
-    unknown = [column for column in free(None) if column.has_numbers]
+    unknown = [column for column in free(None) if column.has_numbers and column.cells.shape[1:] != (1,)]
+    if len(unknown) > 1:
+        unknown = [column for column in unknown if not names.clock(column.name)]
     axes = (free("frequency"), free("redshift"))[:: -1 if options.frequency_unit == "z" else 1]
     named = {"frequency": axes[0] or axes[1], "temperature": _measured(free("temperature"), unknown)}
     for role, candidates in named.items():
         if role not in chosen and len(candidates) == 1:
             chosen[role] = candidates[0]
     missing = [role for role in named if role not in chosen]
+    switches = [column for column in unknown[-1:] if _keeps_most(column)]
+    if missing and len(unknown) == len(missing) + 1 and switches and not (free("weight") or any(asked.values())):
+        roles[unknown.pop()] = "weight"
     if len(missing) == len(unknown) and not any(named[role] for role in missing):
         for order in [unknown] if len(missing) < 2 else _orders(unknown, options):
             chosen.update(zip(missing, order, strict=True))
     if missing := [role for role in named if role not in chosen]:
-        others = [column for column in table.columns if column not in chosen.values()]
+        others = [column for column in columns if column not in chosen.values()]
+        lone = len(unknown) + len(named["temperature"]) + ("temperature" in chosen and not named["temperature"]) == 1
+        if "frequency" in missing and not named["frequency"] and lone:
+            raise ValueError(_NO_FREQUENCIES)
         candidates = (named[missing[0]] if len(missing) == 1 else []) or others
         if not candidates:
             raise ValueError(f"The file has no {missing[0]} column")
@@ -61,33 +95,39 @@ def choose_columns(table: Table, options: ReadOptions, chosen: dict[str, Column]
         )
 
 
+def _keeps_most(column: Column) -> bool:
+    """Whether an unnamed column holds only 0 and 1, and mostly 1, as weights do."""
+    values = column.values
+    return bool(re.fullmatch(r"column \d+", column.name) and np.isin(values, (0, 1)).all() and values.mean() >= 0.75)
+
+
 def is_off(wanted: str | int | None) -> bool:
     """Whether an option switches its column off."""
     return isinstance(wanted, str) and wanted.strip().lower() == OFF
 
 
-def _find(table: Table, role: str, wanted: str | int) -> Column:
+def _find(columns: list[Column], role: str, wanted: str | int) -> Column:
     """The column with this name or number, or else the only one whose name has these words."""
     key = " ".join(str(wanted).lower().split())
-    by_name = {column.name.lower(): column for column in table.columns} if isinstance(wanted, str) else {}
-    if column := ({str(i): column for i, column in enumerate(table.columns, 1)} | by_name).get(key):
+    by_name = {column.name.lower(): column for column in columns} if isinstance(wanted, str) else {}
+    if column := ({str(i): column for i, column in enumerate(columns, 1)} | by_name).get(key):
         return column
     words = names.words(key) if any(map(str.isalpha, key)) else set()
-    partial = [column for column in table.columns if words and words <= names.words(column.name)]
+    partial = [column for column in columns if words and words <= names.words(column.name)]
     if len(partial) > 1:
         partial = [column for column in partial if names.role(column.name) == role]
     if len(partial) == 1:
         return partial[0]
     raise ValueError(
         f"{spell(f'{role}_column')} = {reprlib.repr(wanted)} is not allowed: "
-        f"choose from {listing(table.columns)}, or give a number from 1 to {len(table.columns)}"
+        f"choose from {listing(columns)}, or give a number from 1 to {len(columns)}"
     )
 
 
 def _measured(temperatures: list[Column], unknown: list[Column]) -> list[Column]:
     """The candidates for the temperature: the sky alone, if the others are its models and residuals."""
     measured = [column for column in temperatures if not names.is_derived(column.name)]
-    if len(measured) == 1 and names.words(measured[0].name) & {"sky", "tsky"}:
+    if len(measured) == 1 and names.words(measured[0].name) & _SKY:
         return measured
     if temperatures and not measured:
         return temperatures + [column for column in unknown if names.words(column.name) & _DATA]
@@ -101,7 +141,7 @@ def _orders(pair: list[Column], options: ReadOptions) -> list[list[Column]]:
 
 def _companions(candidates: list[Column], temperature: Column, rivals: list[Column]) -> list[Column]:
     """Those weights, flags or errors that are named after `temperature`, or else after none of its rivals."""
-    filled = [c for c in candidates if c.has_numbers or any(str(cell).lower() not in MISSING for cell in c.cells)]
+    filled = [c for c in candidates if c.has_numbers or c.is_text.any()]
     tags = {column: names.tag(column.name) for column in filled}
     own_words, rival_words = names.words(temperature.name), [names.words(rival.name) for rival in rivals]
     if own := [column for column, tag in tags.items() if tag and tag <= own_words]:

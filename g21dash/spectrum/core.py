@@ -3,21 +3,23 @@
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from g21dash import checks, paths
-from g21dash.checks import Array
+from g21dash.checks import Array, at_most
 from g21dash.display import Displayed, Summary
-from g21dash.npz import read_npz
+from g21dash.npz import MAX_UNPACKED, read_npz
 from g21dash.spectrum import export
-from g21dash.spectrum.limits import MAX_BYTES, MAX_CHANNELS, at_most
-from g21dash.spectrum.options import ReadOptions
-from g21dash.spectrum.reader import Reading, read_table
+from g21dash.spectrum.limits import MAX_BYTES, MAX_CHANNELS
+from g21dash.spectrum.options import ReadOptions, spell
+from g21dash.spectrum.reader import NoChannels, Reading
 from g21dash.spectrum.screening import screen
+from g21dash.spectrum.sources import Frequencies, content_of, table_of
+from g21dash.spectrum.table import listing
 
 _ARRAYS = {"frequency": "freq_mhz", "temperature": "temperature_k", "error": "sigma_k"}
 _WRITERS = {".csv": export.to_csv, ".npz": export.to_npz}
@@ -42,7 +44,8 @@ class Spectrum(Displayed):
     sigma_k : array_like, shape (channels,), optional
         The 1-sigma error of each temperature.
     settings : dict
-        Anything that JSON can hold, such as how the spectrum was simulated. Exports keep it.
+        Anything that JSON can hold, such as how the spectrum was simulated. Exports keep it. From a file it may
+        have the `spectrum`'s number there, its `time`, and its sidereal time `lst` in hours.
     notes : tuple of str
         What the reader took and dropped. Exports and comparisons leave them out.
     """
@@ -81,24 +84,42 @@ class Spectrum(Displayed):
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], **options: Any) -> "Spectrum":
-        """Read a text, .npy or .npz file. `options` are the fields of `ReadOptions`.
+        """Read a text, spreadsheet, FITS, HDF5, MATLAB or NumPy file.
+
+        Parameters
+        ----------
+        path : path
+        spectrum : int, optional
+            Which to take from a file that holds many, counted from 1.
+        frequencies : path, array_like or (float, float), optional
+            For a file that has none: a second file, the frequencies in MHz, or the first and last of even channels.
+        **options
+            The fields of `ReadOptions`.
 
         Raises
         ------
         ValueError
             If the file is missing, damaged or too large, or does not settle its columns and units.
         """
-        try:
-            with Path(path).open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
-        except OSError as error:
-            raise ValueError(f"Cannot read {path}: {error.strerror}") from None
-        return cls.from_bytes(data, Path(path).name, **options)
+        return cls.from_bytes(*content_of(path), **options)
 
     @classmethod
-    def from_bytes(cls, data: bytes, name: str, **options: Any) -> "Spectrum":
+    def read_all(
+        cls, path: str | os.PathLike[str], frequencies: Frequencies = None, **options: Any
+    ) -> list["Spectrum"]:
+        """Read every spectrum in a file, as `read` does one. Those with no usable channel are left out, with a note."""
+        reading = Reading(table_of(*content_of(path), frequencies), ReadOptions(**options))
+        reading.settle(expects_many=True)
+        return _all(reading)
+
+    @classmethod
+    def from_bytes(
+        cls, data: bytes, name: str, spectrum: int | str | None = None, frequencies: Frequencies = None, **options: Any
+    ) -> "Spectrum":
         """Read a file's content, as `read` does. `name` only supplies the suffix."""
-        return cls(*Reading(read_table(data, name), ReadOptions(**options)).run())
+        reading = Reading(table_of(data, name, frequencies), ReadOptions(**options))
+        reading.settle(expects_many=spectrum is not None)
+        return _one(reading, spectrum)
 
     def to_bytes(self, suffix: str) -> bytes:
         """The content of a ".csv" or ".npz" file that reads back equal."""
@@ -147,11 +168,42 @@ class Spectrum(Displayed):
         return Spectrum(self.freq_mhz[keep], self.temperature_k[keep], sigma_k, self.settings, self.notes)
 
 
+def _one(reading: Reading, number: int | str | None) -> Spectrum:
+    count = len(reading.pieces)
+    if number is None and count > 1:
+        columns = reading.table.columns
+        is_wide = reading.columns["temperature"] not in columns
+        column = f", or one of {listing(columns)} with {spell('temperature_column')}" if is_wide else ""
+        raise ValueError(
+            f"The file holds {count:,} spectra: choose one with {spell('spectrum')}{column}, or take them all with "
+            "Spectrum.read_all (--average, or g21dash season)"
+        )
+    number = checks.whole("spectrum", 1 if number is None else number, 1, count)
+    try:
+        return Spectrum(*reading.spectrum(number))
+    except ValueError as error:
+        raise type(error)(f"Spectrum {number}: {error}" if count > 1 else str(error)) from None
+
+
+def _all(reading: Reading) -> list[Spectrum]:
+    spectra, count = [], len(reading.pieces)
+    for number in range(1, count + 1):
+        with suppress(NoChannels):
+            spectra.append(_one(reading, number))
+    first = spectra[0] if spectra else _one(reading, 1)
+    if empty := count - len(spectra):
+        spectra[0] = replace(
+            first, notes=(*first.notes, f"Left out {empty:,} of {count:,} spectra with no usable channel.")
+        )
+    return spectra
+
+
 @dataclass(frozen=True)
 class Preview:
     """What a file holds and how it was read. Exactly one of `spectrum` and `problem` is None.
 
-    `head` holds the first five rows. `taken` holds the columns, by name, and the units that were settled.
+    `head` holds the first five rows. `taken` holds the columns, by name, and the units that were settled. `count` is
+    how many spectra the file has, or 0 if that is not settled. If there are several, `spectra` holds the usable ones.
     """
 
     columns: tuple[str, ...]
@@ -159,18 +211,30 @@ class Preview:
     taken: ReadOptions
     spectrum: Spectrum | None
     problem: str | None
+    count: int = 0
+    spectra: tuple[Spectrum, ...] = ()
 
 
-def preview(data: bytes, name: str, **options: Any) -> Preview:
-    """Read a file as far as it can be read. What `Spectrum.from_bytes` would raise becomes the `problem`."""
+def preview(
+    data: bytes, name: str, spectrum: int | str | None = None, frequencies: Frequencies = None, **options: Any
+) -> Preview:
+    """Read an upload as far as it can be read. What `Spectrum.from_bytes` would raise becomes the `problem`.
+
+    An upload has lower limits than a file on the disk, and its `frequencies` cannot be a path.
+    """
     try:
-        reading = Reading(read_table(data, name), ReadOptions(**options))
+        if isinstance(frequencies, str | os.PathLike):
+            raise ValueError("frequencies is not allowed: give a band, an array, or a file's content and name")
+        reading = Reading(table_of(data, name, frequencies, MAX_BYTES, MAX_UNPACKED), ReadOptions(**options))
     except ValueError as error:
         return Preview((), [], ReadOptions(), None, str(error))
-    spectrum, problem = None, None
+    chosen, problem, count, spectra = None, None, 0, []
     try:
-        spectrum = Spectrum(*reading.run())
+        count = reading.settle(expects_many=spectrum is not None)
+        chosen = None if spectrum is None and count > 1 else _one(reading, spectrum)
+        spectra = _all(reading) if count > 1 else []
+        chosen = chosen or _one(reading, spectrum)
     except ValueError as error:
-        problem = str(error)
-    table = reading.table
-    return Preview(tuple(column.name for column in table.columns), table.head(), reading.taken(), spectrum, problem)
+        problem = None if chosen else str(error)
+    columns = tuple(column.name for column in reading.table.columns)
+    return Preview(columns, reading.table.head(), reading.taken(), chosen, problem, count, tuple(spectra))

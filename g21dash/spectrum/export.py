@@ -3,7 +3,6 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -11,17 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from g21dash import upgrade
-from g21dash.checks import Array
+from g21dash.checks import Array, at_most
 from g21dash.release import RELEASE
-from g21dash.spectrum.limits import MAX_SETTINGS, at_most
-from g21dash.spectrum.lines import Line, split
+from g21dash.spectrum.limits import MAX_SETTINGS
 
 VERSION = 2
 _VERSION_KEY = "g21dash_format"
 RELEASE_KEY = "g21dash_release"
 HEAD_LINES, HEAD_KEYS = 2, (_VERSION_KEY, RELEASE_KEY, "settings")  # what a CSV or .npz file has beside its table
-_VERSION_LINE = re.compile(rf'"?{_VERSION_KEY}:\s*([^\s,;"]*)', re.IGNORECASE)
-_SETTINGS_LINE = re.compile(r'"?settings:', re.IGNORECASE)
+_VERSION_LINE = re.compile(rf'{_VERSION_KEY}:\s*([^\s,;"]*)', re.IGNORECASE)
 _JSON_STRING = re.compile(r'"((?:[^"\\]|\\.)*+)"')
 _UNSAFE = re.compile(r'\\"|(\\.)|[,;|=+@]|(?<!\w)-')
 
@@ -70,37 +67,29 @@ def to_npz(columns: dict[str, Array], settings: dict[str, Any]) -> bytes:
     return stream.getvalue()
 
 
-def from_comments(comments: list[Line]) -> Stored:
+def from_comments(comments: list[str]) -> Stored:
     """The settings in a text file's comments, if it is an export."""
-    version = next((found[1] for line in comments if (found := _VERSION_LINE.match(line.text))), None)
+    version = next((found[1] for line in comments if (found := _VERSION_LINE.match(line))), None)
     if version is None:
         return {}, []
-    text = next((line.text for line in comments if _SETTINGS_LINE.match(line.text)), "")[: 2 * MAX_SETTINGS]
-
-    def readings() -> Iterator[str]:
-        yield text
-        for separator in ",;\t":  # a spreadsheet splits the line at its commas and quotes the pieces
-            with suppress(ValueError):
-                yield ",".join(split(text, separator))
-
-    return _stored(version, (reading.partition(":")[2].strip(",;\t ") for reading in readings()))
+    text = next((line for line in comments if line.startswith("settings:")), "")
+    return _stored(version, text.removeprefix("settings:")[: 2 * MAX_SETTINGS])
 
 
 def from_arrays(arrays: dict[str, NDArray[Any]]) -> Stored:
     """The settings among the arrays of a .npz file, if it is an export."""
     if _VERSION_KEY not in arrays:
         return {}, []
-    scalars = {key: str(array.item()) for key, array in arrays.items() if array.size == 1 and not array.dtype.names}
-    return _stored(scalars.get(_VERSION_KEY, ""), [scalars.get("settings", "")])
+    scalars = {key: str(array.item()) for key, array in arrays.items() if key in HEAD_KEYS and array.size == 1}
+    return _stored(scalars.get(_VERSION_KEY, ""), scalars.get("settings", ""))
 
 
-def _stored(version: str, readings: Iterable[str]) -> Stored:
+def _stored(version: str, text: str) -> Stored:
     if version not in ("1", str(VERSION)):
         if re.fullmatch(r"[1-9][0-9]{0,8}", version):
             raise ValueError(f"The file has format version {version}, newer than version {VERSION}: update g21dash")
         raise ValueError(f"The file is damaged: its format version is {version[:20]!r}")
-    for text in readings:
-        with suppress(ValueError, RecursionError):
-            settings = json.loads(to_json(json.loads(text)))
-            return upgrade.export(settings) if version == "1" else settings, []
+    with suppress(ValueError, RecursionError):
+        settings = json.loads(to_json(json.loads(text)))
+        return upgrade.export(settings) if version == "1" else settings, []
     return {}, ["The settings stored in the file are missing or damaged, and were left out."]

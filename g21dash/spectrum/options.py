@@ -31,6 +31,7 @@ class ReadOptions:
     flag_column: str | int | None = _option("column in which nonzero drops a channel: its name, its number or none")
     frequency_unit: str | None = _option("unit of the frequency column; z is redshift", FREQUENCY_UNITS)
     temperature_unit: str | None = _option("unit of the temperature column", TEMPERATURE_UNITS)
+    error_unit: str | None = _option("unit of the error column", TEMPERATURE_UNITS)
 
     def __post_init__(self) -> None:
         for option in fields(self):

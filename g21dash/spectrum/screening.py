@@ -43,6 +43,8 @@ def _placeholders(freq_mhz: Array, kelvin: Array, order: NDArray[np.intp], per_k
     """Values such as -999 that are far from their neighbours, and such as 0 in a sky that is warm elsewhere."""
     large = np.isin(kelvin, np.divide(_SENTINELS, per_kelvin))
     small = np.isin(kelvin, np.divide([0, -1, -9, -99, -99.9, -99.99], per_kelvin))
+    if not (large.any() or small.any()):
+        return large
     if not (others := order[~large[order]]).size:
         return large & (kelvin < 0)
     expected = np.interp(freq_mhz, freq_mhz[others], kelvin[others])

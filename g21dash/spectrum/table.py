@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from g21dash.checks import Array
+from g21dash.checks import Array, at_most
 from g21dash.spectrum import numerals
+from g21dash.spectrum.limits import MAX_SPECTRA
 from g21dash.spectrum.options import OFF
 
 MAX_NAME = 100
@@ -18,19 +19,21 @@ MAX_NAME = 100
 
 @dataclass(eq=False)
 class Column:
-    """Cells of text or numbers, converted when first needed."""
+    """Cells of text or numbers, of shape (rows,), (spectra, rows), or (spectra, 1) for a time."""
 
     name: str
-    cells: Sequence[str] | NDArray[Any]
+    cells: NDArray[Any]
     decimal_mark: str = "."
 
     @cached_property
     def _parsed(self) -> tuple[Array, NDArray[np.bool_]]:
         if self.decimal_mark == ".":
-            with suppress(ValueError), np.errstate(all="ignore"):
-                return np.array(self.cells, dtype=float), np.zeros(len(self.cells), bool)
-        parsed = [numerals.parse(str(cell), self.decimal_mark) for cell in self.cells]
-        return np.array(parsed, dtype=float), np.array([value is None for value in parsed])
+            with suppress(ValueError, OverflowError), np.errstate(all="ignore"):
+                return self.cells.astype(float, copy=False), np.broadcast_to(False, self.cells.shape)
+        places: dict[Any, int] = {}
+        which = np.reshape([places.setdefault(c, len(places)) for c in self.cells.ravel().tolist()], self.cells.shape)
+        parsed = [numerals.parse(str(cell).strip(), self.decimal_mark) for cell in places]
+        return np.array(parsed, dtype=float)[which], np.array([value is None for value in parsed])[which]
 
     @property
     def values(self) -> Array:
@@ -58,27 +61,42 @@ class Table:
     notes: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)
 
-    def where(self, row: int) -> str:
-        """Where the file holds `row`."""
-        return f"{self.place} {self.positions[row]}"
-
     def head(self) -> list[list[str]]:
         """The first five rows as text."""
-        return [[str(c.cells[row])[:MAX_NAME] for c in self.columns] for row in range(min(5, len(self.positions)))]
+        firsts = [np.resize(np.atleast_2d(column.cells)[0, :5], 5) for column in self.columns]
+        return [[str(cells[row])[:MAX_NAME] for cells in firsts] for row in range(min(5, len(self.positions)))]
 
 
-def unique_names(labels: Iterable[str]) -> list[str]:
-    """Short, printable names that differ in more than letter case; "column 3" for one without a label."""
-    names, seen = [], {OFF: 1}
-    for number, label in enumerate(labels, 1):
+def named(labels: Sequence[str], arrays: Iterable[NDArray[Any]], mark: str = ".") -> list[Column]:
+    """Columns with short, printable names that differ in more than letter case; "column 3" for one with no label."""
+    at_most(len(labels), MAX_SPECTRA, "columns")
+    columns, seen = [], {OFF: 1}
+    for number, (label, cells) in enumerate(zip(labels, arrays, strict=True), 1):
         printable = "".join(c if c.isprintable() else " " for c in label[:MAX_NAME])
         name = base = " ".join(printable.split()) or f"column {number}"
         while name.lower() in seen:
             seen[base.lower()] += 1
             name = f"{base} #{seen[base.lower()]}"
         seen[name.lower()] = 1
-        names.append(name)
-    return names
+        columns.append(Column(name, cells, mark))
+    return columns
+
+
+def is_sideways(block: NDArray[Any], channels: int | None = None, mark: str = ".") -> bool:
+    """Whether channels run along the rows of a 2-D block.
+
+    They run along the axis that has their number. Failing that, in a large block they run along the axis on which the
+    values steadily rise or fall, and otherwise along the longer one.
+    """
+    rows, width = block.shape
+    if channels in block.shape:
+        return width == channels
+    if min(rows, width) >= 16:
+        edges = (Column("", edge, mark).values for edge in (block[0], block[:, 0]))
+        across, down = (abs(np.sign(np.diff(v[np.isfinite(v)])).sum()) / len(v) for v in edges)
+        if abs(across - down) > 0.3:
+            return bool(across > down)
+    return rows < width and (rows > 1 or width >= 16)
 
 
 def listing(columns: Sequence[Column]) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 from g21dash.checks import Array
 from g21dash.physics import cosmology
 from g21dash.spectrum import names
+from g21dash.spectrum.limits import MAX_CHANNELS
 from g21dash.spectrum.options import FREQUENCY_UNITS, TEMPERATURE_UNITS, ReadOptions, spell
 from g21dash.spectrum.table import Column
 
@@ -50,13 +51,22 @@ def _is_sky(freq_mhz: Array, kelvin: Array) -> bool:
     return bool(scatter < 0.1 and abs(np.median(y + 2.5 * x) - np.log10(2000)) < np.log10(30))
 
 
+def _one_spectrum(frequency: Column, temperature: Column) -> tuple[Array, Array]:
+    """The first value at each frequency, where there may be many spectra."""
+    axis, sky = (a.flat[: 2 * MAX_CHANNELS] for a in np.broadcast_arrays(frequency.values, temperature.values))
+    filled = np.flatnonzero(np.isfinite(sky) & (sky != 0))
+    first = filled[np.unique(axis[filled], return_index=True)[1]]
+    return axis[first], sky[first]
+
+
 def sky_readings(frequency: Column, temperature: Column, options: ReadOptions) -> list[tuple[str, str]]:
     """The pairs of units under which two columns are the Galactic sky."""
+    axis, sky = _one_spectrum(frequency, temperature)
     return [
         (frequency_unit, temperature_unit)
         for frequency_unit in _possible(frequency, options.frequency_unit, FREQUENCY_UNITS)
         for temperature_unit in _possible(temperature, options.temperature_unit, TEMPERATURE_UNITS)
-        if _is_sky(to_mhz(frequency.values, frequency_unit), temperature.values / PER_KELVIN[temperature_unit])
+        if _is_sky(to_mhz(axis, frequency_unit), sky / PER_KELVIN[temperature_unit])
     ]
 
 
@@ -73,7 +83,8 @@ def choose_units(chosen: dict[str, Column], options: ReadOptions, units: dict[st
                 f"Took the units from the values: only in {' and '.join(readings[0])} are they the Galactic sky."
             )
         elif len(possible["frequency"]) > 1:
-            in_band = [unit for unit in possible["frequency"] if _in_band(to_mhz(frequency.values, unit))]
+            axis = frequency.values.ravel()[:MAX_CHANNELS]
+            in_band = [unit for unit in possible["frequency"] if _in_band(to_mhz(axis, unit))]
             possible["frequency"] = in_band or possible["frequency"]
             notes.append("Took the frequency unit from the values: no other puts them between 1 and 1500 MHz.")
     units.update({role: candidates[0] for role, candidates in possible.items() if len(candidates) == 1})
@@ -91,7 +102,25 @@ def choose_units(chosen: dict[str, Column], options: ReadOptions, units: dict[st
     if error := chosen.get("error"):
         stated = names.unit(error.name)
         # An option that corrects the temperature's label corrects the same label on its errors.
-        units["error"] = units["temperature"] if stated in (None, names.unit(temperature.name)) else str(stated)
-        if units["error"] not in TEMPERATURE_UNITS:
+        own = units["temperature"] if stated in (None, names.unit(temperature.name)) else str(stated)
+        if (options.error_unit or own) not in TEMPERATURE_UNITS:
             raise ValueError(f"The errors in {error.name!r} are not in K or mK: set {spell('error_column')} to none")
+        units["error"] = options.error_unit or own
     return notes
+
+
+def error_notes(
+    kelvin: Array, sigma_k: Array, chosen: dict[str, Column], options: ReadOptions, units: dict[str, str]
+) -> list[str]:
+    """Note errors that are far from the scatter of ascending channels, or ask if nothing states their unit."""
+    if len(kelvin) < 16:
+        return []
+    scatter = np.median(np.abs(np.diff(kelvin, 6))) / 20.5  # the median size of a sixth difference of unit noise
+    error, name = np.median(sigma_k), chosen["error"].name
+    # Further above the scatter still, the spectrum is a simulation with no noise.
+    if not (100 * scatter < error < 1e5 * scatter or (units["error"] == "mK" and 100 * error < scatter)):
+        return []
+    doubt = f"The errors in {name!r} come to {error:.3g} K, but the channels scatter by {scatter:.2g} K"
+    if options.error_unit or names.unit(name):
+        return [f"{doubt}."]
+    raise ValueError(f"{doubt}. Are they in K or mK? Say which with {spell('error_unit')}")

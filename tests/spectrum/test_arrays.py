@@ -36,7 +36,7 @@ LAYOUTS = {
     "block.npz": saved(np.savez, spectrum=[FREQ, SKY]),
 }
 REFUSED = {
-    "vector.npy": (saved(np.save, SKY), r"holds: \(9,\) float64"),
+    "vector.npy": (saved(np.save, SKY), "frequencies are missing"),
     "complex.npy": (saved(np.save, [FREQ, SKY + 1j]), "real numbers"),
     "uneven.npz": (saved(np.savez, freq=FREQ, temperature=SKY[1:]), "equal length"),
     "pickle.npy": (saved(np.save, np.array([{}, {}])), "pickled"),
@@ -47,8 +47,8 @@ REFUSED = {
     "cut.npz": (LAYOUTS["named.npz"][:-30], "damaged"),
     "bzip.npz": (zipped(LAYOUTS["rows.npy"], zipfile.ZIP_BZIP2), "not compressed as"),
     "text.npy": (b"50,1000\n60,900\n", "not a .npy"),
-    "long.npy": (saved(np.save, np.ones((200_001, 2), "i1")), "200,000"),
-    "newer.npz": (saved(np.savez, g21dash_format=2), "version 2, newer"),
+    "long.npy": (saved(np.save, np.arange(400_002).reshape(-1, 2)), "200,000"),
+    "newer.npz": (saved(np.savez, g21dash_format=3), "version 3, newer"),
 }
 
 

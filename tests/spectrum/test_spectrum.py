@@ -60,7 +60,7 @@ def test_paths(tmp_path):
 
 
 def test_exports_record_the_release():
-    assert SAMPLE.to_bytes(".csv").decode().startswith(f"# g21dash_format: 1, g21dash_release: {__version__}\n")
+    assert SAMPLE.to_bytes(".csv").decode().startswith(f"# g21dash_format: 2, g21dash_release: {__version__}\n")
     assert np.load(io.BytesIO(SAMPLE.to_bytes(".npz")))["g21dash_release"] == __version__
 
 
@@ -72,17 +72,19 @@ def test_csv_is_a_plain_table_without_formulas():
 
 @pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
 @pytest.mark.parametrize("separator", ",;\t")
-def test_csv_survives_a_spreadsheet(separator, quoting):
+def test_the_numbers_survive_a_spreadsheet(separator, quoting):
     rows = list(csv.reader(SAMPLE.to_bytes(".csv").decode().splitlines()))
     stream = io.StringIO()
     csv.writer(stream, delimiter=separator, quoting=quoting).writerows(row + [""] * (5 - len(row)) for row in rows)
-    assert Spectrum.from_bytes(stream.getvalue().encode("utf-8-sig"), "sky.csv") == SAMPLE
+    spectrum = Spectrum.from_bytes(stream.getvalue().encode("utf-8-sig"), "sky.csv")
+    assert spectrum == Spectrum(SAMPLE.freq_mhz, SAMPLE.temperature_k, SAMPLE.sigma_k)
+    assert any("settings stored in the file are missing or damaged" in note for note in spectrum.notes)
 
 
 def test_newer_versions_are_refused_and_damaged_settings_reported():
     data = SAMPLE.to_bytes(".csv")
-    with pytest.raises(ValueError, match="version 2, newer"):
-        Spectrum.from_bytes(data.replace(b"format: 1", b"format: 2"), "sky.csv")
+    with pytest.raises(ValueError, match="version 3, newer"):
+        Spectrum.from_bytes(data.replace(b"format: 2", b"format: 3"), "sky.csv")
     spectrum = Spectrum.from_bytes(data.replace(b"{", b"", 1), "sky.csv")
     assert spectrum.settings == {}
     assert any("damaged" in note for note in spectrum.notes)

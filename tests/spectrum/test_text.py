@@ -26,6 +26,8 @@ SAME = {
     "tabs": CLEAN.replace(",", "\t"),
     "uneven tabs": CLEAN.replace(",", "\t").replace("50\t", "50\t\t"),
     "spaces": CLEAN.replace(",", " "),
+    "no-break spaces": CLEAN.replace(",", " ").replace("50 ", "50\u00a0"),
+    "remarks": BODY.replace(",", " ").replace("\n", " 7 // dry\n", 1),
     "bars": CLEAN.replace(",", " | "),
     "bare units in spaced header": "Frequency MHz Temperature K\n" + BODY.replace(",", " "),
     "long names in spaced header": "Channel centre (MHz) Sky temperature (K)\n" + BODY.replace(",", " "),
@@ -75,7 +77,7 @@ def test_units_come_from_the_header_or_the_sky(unit, temperature_unit, scale, la
 REFUSED = [
     ("", "empty"),
     (HEADER, "no rows of numbers"),
-    ("50\n60\n70\n", "no rows of numbers"),
+    ("50\n60\n70\n", "frequencies are missing"),
     (CLEAN + "75,2350\n", "repeated, '75' at line 4 and '75' at line 6"),
     (CLEAN + "0,2350\n", "'0' at line 6 is not positive"),
     (CLEAN + "5e7,2350\n", "line 6 .* unit"),
@@ -86,7 +88,7 @@ REFUSED = [
     ("about 40,9000\n" + BODY, "'about 40' at line 1"),
     (BODY + "80,-999\n", "line 5 is a placeholder"),
     (CLEAN + "110\n", "Line 6.* 1 values"),
-    (HEADER + "50,5,6476,25\n62,5,3707,5\n", "names 2 columns but line 2 has 4"),
+    (HEADER + "50,5,6476,25\n62,5,3707,5\n", "names 2 columns but the rows have 4"),
     ("f [MHz];T [K]\n50;6,476\n60;4,105\n", "'6,476' on line 2 may be a decimal mark"),
     (table("", FREQ, SKY, SKY), "'column 3' with frequency_column .* temperature_column"),
     (table("", FREQ, [0, -0.1, -0.2, 0.01]), "frequency_column"),
@@ -94,8 +96,8 @@ REFUSED = [
     (table("x,T [K]", FREQ, [0, -0.1, -0.2, 0.01]), "MHz, z with frequency_unit"),
     *[(table(f"freq_mhz,{name}", FREQ, SKY), "supported unit") for name in ("T [µK]", "S (Jy)", "log10 T [K]")],
     (table("f [MHz],T_sky [K],T_ant [K]", FREQ, SKY, SKY), "temperature_column"),
-    (CLEAN + CLEAN, "line 6 is not a number"),
-    ("1;2\nfreq\nT\n", "Line 2"),
+    (CLEAN + CLEAN, "holds 2 spectra"),
+    ("1;2\nfreq\nT\n", "Line 1"),
     (table("freq,Tsky [K],Tsky + noise [K]", FREQ, SKY, SKY), "temperature_column"),
     (extra("mask", 1, 1, 0, 1), "weight_column .* flag_column"),
     (extra("weight", 1, -1, 0, 1), "line 3 is negative"),
@@ -162,20 +164,19 @@ def test_bad_options(options, message):
 
 
 def test_preview_shows_what_was_settled_before_a_question():
-    data = table("freq [MHz],T,t", FREQ, SKY, SKY).encode()
+    data = table("freq [MHz],T,Tb,t", FREQ, SKY, [1] * 4, SKY).encode()
     shown = preview(data, "sky.txt")
-    assert shown.columns == ("freq [MHz]", "T", "t #2")
-    assert shown.head[0] == ["50.0", "6476.25", "6476.25"]
+    assert shown.columns == ("freq [MHz]", "T", "Tb", "t #2")
+    assert shown.head[0] == ["50.0", "6476.25", "1.0", "6476.25"]
     assert (shown.taken, shown.spectrum) == (ReadOptions(frequency_column="freq [MHz]"), None)
-    shown = preview(data, "sky.txt", temperature_column=3, flag_column="none")
+    shown = preview(data, "sky.txt", temperature_column=4, flag_column="none")
     assert shown.taken == ReadOptions("freq [MHz]", "t #2", None, None, "none", "MHz", "K")
     assert (shown.spectrum, shown.problem) == (Spectrum(FREQ, SKY), None)
 
 
 def test_limits():
-    with pytest.raises(ValueError, match="20 MB"):
-        read(" " * (MAX_BYTES + 1))
-    for text in ("1,2\n" * (MAX_CHANNELS + 1), ("1," * MAX_CHANNELS + "1\n") * 2):
+    assert "20 MB" in preview(bytes(MAX_BYTES + 1), "sky.csv").problem
+    for text in (HEADER + "1,2\n" * (MAX_CHANNELS + 1), ("1," * MAX_CHANNELS + "1\n") * 2):
         with pytest.raises(ValueError, match="200,000"):
             read(text)
 

@@ -1,0 +1,244 @@
+"""Fit the spectra of a season one by one or in parts, and test whether they hold the same signal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from joblib import delayed
+from numpy.typing import NDArray
+from scipy.special import chdtrc, fdtrc
+
+from g21dash import checks
+from g21dash.analysis.fit import DEFAULT_SIGNAL, begin, fit
+from g21dash.analysis.season import Season
+from g21dash.analysis.sidereal import sidereal_bins
+from g21dash.analysis.verdict import FALSE_ALARM
+from g21dash.checks import Array
+from g21dash.display import Displayed, Summary
+from g21dash.inference.estimate import Estimate
+from g21dash.inference.progress import Report, silent
+from g21dash.parallel import in_rounds
+from g21dash.release import RELEASE
+from g21dash.spectrum import Spectrum
+from g21dash.spreadsheet import csv_bytes
+
+VERSION = 1
+SPLITS = ("odd-even", "halves", "time")
+Groups = dict[str, NDArray[np.intp]]  # each part's label, and the places of its spectra
+
+
+@dataclass(frozen=True)
+class Part:
+    """The fit to one spectrum, or to the average of several.
+
+    `parameters` are the signal's, from this part's own fit. `depth_k` is the depth with the shape held at that of the
+    whole season's signal, so that parts can be compared. A part is not `trusted` if the parts disagree.
+    """
+
+    label: str
+    spectra: int
+    trusted: bool
+    reason: str
+    rms_mk: float | None = None
+    parameters: dict[str, Estimate] = field(default_factory=dict)
+    depth_k: Estimate | None = None
+    time: float | str | None = None
+    lst: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement(Displayed):
+    """Each part's fit, and the chance `p_value` that one signal would differ so much between them, if it was tested."""
+
+    parts: list[Part]
+    p_value: float | None
+    finding: str
+
+    @property
+    def agrees(self) -> bool | None:
+        """None if there is no signal to compare."""
+        return None if self.p_value is None else self.p_value >= FALSE_ALARM
+
+    def to_dict(self) -> dict[str, Any]:
+        rows = [
+            vars(part)
+            | {"parameters": {name: found._asdict() for name, found in part.parameters.items()}}
+            | {"depth_k": part.depth_k and part.depth_k._asdict()}
+            for part in self.parts
+        ]
+        plain = {name: getattr(self, name) for name in ("agrees", "p_value", "finding")}
+        return {"version": VERSION, "release": RELEASE, **plain, "parts": rows}
+
+    @property
+    def _names(self) -> list[str]:
+        return list(dict.fromkeys(name for part in self.parts for name in part.parameters))
+
+    def to_csv(self) -> bytes:
+        """One row for each part, under a comment with the finding."""
+        plain = ["label", "spectra", "time", "lst", "trusted", "rms_mk"]
+        header = [
+            *plain,
+            *(name + end for name in ("depth_k", *self._names) for end in ("", "_low", "_high")),
+            "reason",
+        ]
+        rows = []
+        for part in self.parts:
+            found = [value for e in (part.depth_k, *map(part.parameters.get, self._names)) for value in e or [None] * 3]
+            rows.append([*(getattr(part, name) for name in plain), *found, part.reason])
+        head = f"# g21dash_parts: {VERSION}, g21dash_release: {RELEASE}\n# {self.finding}\n"
+        return head.encode() + csv_bytes([header, *rows])
+
+    def summary(self) -> Summary:
+        rows = [
+            [
+                part.label,
+                f"{part.spectra:,}",
+                str(part.depth_k or ""),
+                *(str(part.parameters.get(name, "")) for name in self._names),
+                "" if part.rms_mk is None else f"{part.rms_mk:.1f}",
+                "yes" if part.trusted else "no",
+            ]
+            for part in self.parts
+        ]
+        header = ["Part", "Spectra", "Depth at the common shape (K)", *self._names, "RMS (mK)", "Trusted"]
+        return Summary(self.finding, header, rows)
+
+
+def fit_each(season: Season, signal: Any = DEFAULT_SIGNAL, *, report: Report = silent, **options: Any) -> Agreement:
+    """Fit every spectrum as `fit` does, under the current `joblib.parallel_config`, and test whether they agree.
+
+    Parameters
+    ----------
+    season : Season
+        Its smooth model is the foreground.
+    signal, **options : as for `fit`, which takes `sinusoid` and `priors`
+    report : callable
+
+    Returns
+    -------
+    Agreement
+    """
+    groups = {str(number): np.array([i]) for i, number in enumerate(season.numbers)}
+    return _fit_parts(season, groups, signal, options, report)
+
+
+def split(
+    season: Season,
+    by: str = SPLITS[0],
+    signal: Any = DEFAULT_SIGNAL,
+    *,
+    parts: int = 2,
+    report: Report = silent,
+    **options: Any,
+) -> Agreement:
+    """Average and fit parts of a season, and test whether they agree. The other arguments are those of `fit_each`.
+
+    Parameters
+    ----------
+    by : {"odd-even", "halves", "time"}
+        The first two follow the spectra's order. "time" takes sidereal times if there are any, and else dates.
+    parts : int
+        How many, for "time".
+    """
+    places, parts = np.arange(len(season.spectra)), checks.whole("parts", parts, 2, 100)
+    if checks.choice("split", by, SPLITS) != "time" and parts != 2:
+        raise ValueError(f"parts = {parts} is not allowed with {by}: only a split by time has more than two")
+    if by == "odd-even":
+        groups = {"odd": places[::2], "even": places[1::2]}
+    elif by == "halves":
+        groups = dict(zip(("first half", "second half"), np.array_split(places, 2), strict=True))
+    elif (lst := season.lst_h) is not None and np.ptp(lst):
+        groups = {f"LST {lst[rows[0]]:.2f} to {lst[rows[-1]]:.2f} h": rows for rows in sidereal_bins(lst, parts)}
+    else:
+        times: list[Any] = [spectrum.settings.get("time") for spectrum in season.spectra]
+        if not any(all(isinstance(time, kind) for time in times) for kind in (str, int | float)):
+            raise ValueError("Not every spectrum has a time: add a column named lst, day or date (year first)")
+        runs = np.array_split(np.argsort(times, kind="stable"), min(parts, len(times)))
+        groups = {f"{i}: {times[rows[0]]} to {times[rows[-1]]}": rows for i, rows in enumerate(runs, 1)}
+    return _fit_parts(season, groups, signal, options, report)
+
+
+def _fit_one(label: str, spectra: Sequence[Spectrum], foreground: str, signal: Any, options: dict[str, Any]) -> Part:
+    when = {key: spectra[0].settings.get(key) for key in ("time", "lst") if len(spectra) == 1}
+    try:
+        result = fit(Season(spectra, foreground).average, foreground, signal, **options)
+    except ValueError as error:  # one short night should not cost the whole table
+        return Part(label, len(spectra), False, f"{error}.", **when)  # type: ignore[arg-type]
+    found = {p.name: result.parameters[p.name] for p in result.model.signal_parameters}
+    return Part(label, len(spectra), result.trusted, result.reason, result.rms_mk, found, **when)  # type: ignore[arg-type]
+
+
+def _fit_parts(season: Season, groups: Groups, signal: Any, options: dict[str, Any], report: Report) -> Agreement:
+    if len(season.spectra) < 2:
+        raise ValueError("One spectrum cannot be compared: give at least two")
+    report("Fitting the average", 0, 1)
+    whole = begin(season.average, season.foreground, signal, **options).with_rivals()
+    calls = [
+        delayed(_fit_one)(label, season.part(rows).spectra, season.foreground, signal, options)
+        for label, rows in groups.items()
+    ]
+    parts: list[Part] = []
+    report("Fitting each", 0, len(calls))
+    for part in in_rounds(calls, 2):
+        parts.append(part)
+        report("Fitting each", len(parts), len(calls))
+    if whole.undetected or not whole.signal_k.any():
+        return Agreement(parts, None, "The average of all the spectra shows no signal, so there is none to compare.")
+
+    p_value, worst, depths = compare_parts(season, list(groups.values()), whole.signal_k)
+    parts = [replace(part, depth_k=depth) for part, depth in zip(parts, depths, strict=True)]
+    test = "a test of the depth, centre and width about those of the whole average"
+    chance = f"p = {p_value:.2g}" if p_value > 1e-12 else "p < 1e-12"
+    if p_value >= FALSE_ALARM:
+        return Agreement(parts, p_value, f"The signal agrees between the {len(parts):,} parts: {chance} in {test}.")
+    doubt = f"The signal's {worst} differs between the {len(parts):,} parts"
+    parts = [replace(part, trusted=False, reason=f"{doubt}.") if part.trusted else part for part in parts]
+    return Agreement(parts, p_value, f"{doubt}: {chance} in {test}. A cosmic signal would not.")
+
+
+def compare_parts(
+    season: Season, groups: Sequence[NDArray[np.intp]], signal_k: Array
+) -> tuple[float, str, list[Estimate]]:
+    """Test whether groups of spectra hold the same signal.
+
+    Each spectrum's departure from the average is fitted, beside its smooth model, by a change of the signal's depth,
+    of its centre, and of its width. Each gives a chi-square between the groups, or an F ratio if the spectra within
+    them differ by more than their noise. The smallest of the three chances is tripled.
+
+    Parameters
+    ----------
+    season : Season
+    groups : list of ndarray
+        The places of each group's spectra.
+    signal_k : ndarray, shape (F,)
+        The signal that fits the average.
+
+    Returns
+    -------
+    p_value : float
+    worst : {"depth", "centre", "width"}
+    depths : list of Estimate
+        Each group's, in K.
+    """
+    stack, freq = season.stack, season.freq_mhz
+    slope, centre = np.gradient(signal_k, freq), np.average(freq, weights=np.abs(signal_k))
+    which = np.empty(len(season.spectra), int)
+    for i, rows in enumerate(groups):
+        which[rows] = i
+    between, within, chances, depths = len(groups) - 1, len(which) - len(groups), {}, []
+    for name, shape in {"depth": signal_k, "centre": slope, "width": (freq - centre) * slope}.items():
+        left = stack.fits.left(shape)
+        weight = np.maximum(np.einsum("nf,nf,nf->n", stack.fits.weights, left, left), 1e-200)
+        change = np.einsum("nf,nf,nf->n", stack.fits.weights, left, stack.scatter_k) / weight
+        totals = np.bincount(which, weight)
+        means = np.bincount(which, weight * change) / totals
+        chi2, spread = totals @ (means - np.average(means, weights=totals)) ** 2, weight @ (change - means[which]) ** 2
+        scale = max(spread / within, 1) if within else 1
+        is_wide = within and chdtrc(within, spread) < 0.05
+        chances[name] = fdtrc(between, within, chi2 / between / scale) if is_wide else chdtrc(between, chi2 / scale)
+        if name == "depth":
+            values, errors = np.abs(signal_k).max() * np.array([1 + means, np.sqrt(scale / totals)])
+            depths = [Estimate(v, v - e, v + e) for v, e in zip(values.tolist(), errors.tolist(), strict=True)]
+    worst = min(chances, key=chances.__getitem__)
+    return min(3 * float(chances[worst]), 1.0), worst, depths

@@ -1,0 +1,106 @@
+"""The arithmetic of averaging spectra whose masks differ.
+
+The sky's brightness changes from day to day by far more than any signal, so a plain mean steps wherever a day is
+missing. Instead T[day] = smooth[day] + shared + noise is solved by least squares. Fitting each day alone would not do:
+how much of the signal its smooth model absorbs would depend on its mask.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.sparse.linalg import LinearOperator, cg
+
+from g21dash.analysis import verdict
+from g21dash.checks import Array
+
+_POOLED = 200  # degrees of freedom behind each channel's noise, so that it is known to 5%
+_PRIOR = 4  # degrees of freedom that draw a spectrum's noise towards the usual
+
+
+class SmoothFits:
+    """Linear fits of a `basis` (F, K) to N spectra, each with its own `weights` (N, F). `basis` is made orthonormal."""
+
+    def __init__(self, basis: Array, weights: Array) -> None:
+        self.basis, self.weights = np.linalg.qr(basis)[0], weights
+        self._pairs = np.einsum("fi,fj->fij", self.basis, self.basis).reshape(len(basis), -1)
+        self.covariance = np.linalg.pinv((weights @ self._pairs).reshape(-1, *[basis.shape[1]] * 2), hermitian=True)
+
+    def terms(self, data: Array) -> Array:
+        """The terms (N, K) that fit `data`, which is (N, F), or (F,) for all."""
+        sums = self.weights @ (data[:, None] * self.basis) if data.ndim == 1 else (self.weights * data) @ self.basis
+        return np.einsum("nij,nj->ni", self.covariance, sums)
+
+    def left(self, data: Array) -> Array:
+        """What each fit leaves of `data`, shape (N, F)."""
+        return data - self.terms(data) @ self.basis.T
+
+    def shared(self, data: Array) -> Array:
+        """The residual (F,) that best fits all of `data` together with these fits."""
+        totals = self.weights.sum(axis=0)
+
+        def normal(residual: Array) -> Array:
+            return totals * residual - np.sum((self.weights.T @ self.terms(residual)) * self.basis, axis=1)
+
+        def rough(vector: Array) -> Array:
+            return vector - self.basis @ (vector @ self.basis)
+
+        size = (len(totals),) * 2
+        scaling = LinearOperator(size, lambda vector: rough(rough(vector) / totals), dtype=float)
+        wanted = rough(np.einsum("nf,nf->f", self.weights, self.left(data)))
+        return rough(cg(LinearOperator(size, normal, dtype=float), wanted, rtol=1e-8, maxiter=300, M=scaling)[0])
+
+    def freedom(self) -> Array:
+        """The share (N, F) of each value's noise that neither its own fit nor the shared residual absorbs."""
+        own = self.weights * (self.covariance.reshape(len(self.weights), -1) @ self._pairs.T)
+        return np.where(self.weights > 0, (1 - own) * (1 - self.weights / self.weights.sum(axis=0)), 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """N spectra as smooth models, a shared residual (F,) and scatter (N, F). The fits' weights are in 1/K²."""
+
+    fits: SmoothFits
+    shared_k: Array
+    scatter_k: Array
+    mean_k: Array
+
+    @classmethod
+    def of(cls, data: Array, weights: Array, basis: Array) -> "Stack":
+        """Fit `data` (N, F), starting from `weights` that are 0 in the gaps, and then from the scatter that is left."""
+        fits, floor = SmoothFits(basis, weights), verdict.rounding(data)
+        if fits.freedom().sum() < 8:
+            raise ValueError("The spectra share too few channels for their scatter to give the noise")
+        for last in (False, False, True):
+            shared = fits.shared(data)
+            terms = fits.terms(data - shared)
+            scatter = data - shared - terms @ fits.basis.T
+            squares, freedom = fits.weights * (scatter**2 + floor**2), fits.freedom()
+            # Each spectrum counts by how well it knows its smooth model across the whole band.
+            mean = fits.basis @ np.average(terms, 0, 1 / np.trace(fits.covariance, axis1=1, axis2=2)) + shared
+            variance = _along_the_band(squares.sum(axis=0), freedom.sum(axis=0))
+            weights = fits.weights / variance
+            if not last:
+                weights /= (((squares / variance).sum(axis=1) + _PRIOR) / (freedom.sum(axis=1) + _PRIOR))[:, None]
+            fits = SmoothFits(basis, weights)
+        return cls(fits, shared, scatter, mean)
+
+    @property
+    def sigma_k(self) -> Array:
+        """The error of `mean_k`."""
+        return self.fits.weights.sum(axis=0) ** -0.5
+
+    @cached_property
+    def correlation(self) -> float:
+        """That of the scatter in neighbouring channels."""
+        pulls = self.scatter_k * np.sqrt(self.fits.weights)
+        return float(np.einsum("nf,nf->", pulls[:, 1:], pulls[:, :-1]) / max(np.vdot(pulls, pulls), pulls.size / 4))
+
+
+def _along_the_band(squares: Array, freedom: Array) -> Array:
+    """Each channel's variance, pooled with as many neighbours as it needs."""
+    width = 1 + 2 * int(min(_POOLED / freedom.mean(), len(freedom) / 4) // 2)
+    sums, counts = (np.maximum(uniform_filter1d(a, width, mode="mirror") * width, 0) for a in (squares, freedom))
+    known = np.flatnonzero(counts > min(_POOLED / 20, counts.max() / 2))
+    return np.interp(np.arange(len(sums)), known, sums[known] / counts[known])

@@ -1,0 +1,173 @@
+"""Hand each kind of file to its library, which is imported only then, and bound what it may unpack."""
+
+import bz2
+import gzip
+import io
+import lzma
+import math
+import re
+import struct
+import zipfile
+import zlib
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from g21dash.npz import Refused, check_unpacked, decoding, read_npy, read_npz
+from g21dash.spectrum.arrays import Arrays, array_table
+from g21dash.spectrum.hdf5 import hdf5_arrays
+from g21dash.spectrum.limits import check_values
+from g21dash.spectrum.names import labelled
+from g21dash.spectrum.table import Table
+from g21dash.spectrum.text import text_table
+
+_PACKED: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
+_IPAC_TYPES = re.compile(r"(\|[ -]*(double|real|float|int|long|char|date|[drfilc])[ -]*)+\|\s*")
+_NOT_TEXT = (
+    "The file is not UTF-8 text: it has another encoding, such as UTF-16 or Windows-1252, or is not text at all. Save "
+    "it as CSV UTF-8, or give it the suffix of its format: .xlsx, .fits, .h5, .gsh5, .mat, .npy, .npz or .gz"
+)
+
+
+def read_table(data: bytes, name: str, limit: int, channels: int | None = None) -> Table:
+    """The columns in a file whose `name` gives its format, if it unpacks to at most `limit` bytes.
+
+    `channels` is as for `array_table`.
+    """
+    path = PurePath(name.lower())
+    if packer := _PACKED.get(path.suffix):
+        with decoding(path.suffix), packer.open(io.BytesIO(data)) as stream:
+            data, path = stream.read(limit + 1), PurePath(path.stem)
+        check_unpacked(len(data), limit)
+    if reader := _ARRAYS.get(path.suffix):
+        with decoding(path.suffix):
+            arrays = reader(data, limit)
+        check_values(sum(array.size for _, array in arrays), limit)
+        return array_table(arrays, channels)
+    if path.suffix in (".xlsx", ".xlsm"):
+        with decoding(path.suffix):
+            lines, notes = _sheets(data, limit)
+        table = text_table(lines, limit, channels)
+        table.notes += notes
+        return table
+    lines = _lines(data, limit)
+    # These two are known by their content, because as plain text they would lose their units.
+    is_ecsv = any(line.startswith("# %ECSV") for line in lines[:5])
+    if is_ecsv or any(_IPAC_TYPES.fullmatch(line[:2000]) for line in lines[1:1000]):
+        with decoding("valid ECSV" if is_ecsv else "valid IPAC"):
+            arrays = _ascii(lines, "ecsv" if is_ecsv else "ipac", limit)
+        return array_table(arrays, channels)
+    return text_table(lines, limit, channels)
+
+
+def _lines(data: bytes, limit: int) -> list[str]:
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+    except UnicodeDecodeError:
+        raise ValueError(_NOT_TEXT) from None
+    if "\0" in text:
+        raise ValueError(_NOT_TEXT)
+    if text.count("\n") > limit // 32:
+        raise ValueError(f"Too many lines: the limit is {limit // 32:,}")
+    if "\u00a0" in text:  # a no-break space is a space, unless it separates thousands
+        text = re.sub(r"(?<!\d)\u00a0|\u00a0(?!\d{3}\b)", " ", text)
+    return text.split("\n")
+
+
+def _sheets(data: bytes, limit: int) -> tuple[list[str], list[str]]:
+    """As lines of text, the sheet with the most numbers and all others that start with the same row; and a note."""
+    import openpyxl  # pandas would fill the whole rectangle up to the furthest cell before we could count it
+
+    check_unpacked(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()), limit)
+    sheets, area = {}, 0
+    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False):
+        sheet.reset_dimensions()
+        rows, width = [], 1
+        for row in sheet.iter_rows(values_only=True):
+            rows.append(["" if cell is None else re.sub(r'[\t\n\r"]', " ", str(cell)) for cell in row])
+            width = max(width, len(row))
+            check_values(area + width * len(rows), limit)
+        area += width * len(rows)
+        sheets[sheet.title] = ["\t".join(row + [""] * (width - len(row))) for row in rows] or [""]
+    fullest = max(sheets.values(), key=lambda lines: sum(bool(re.search(r"(^|\t)-?\d", line)) for line in lines))
+    taken = [title for title, lines in sheets.items() if lines is fullest or lines[0] == fullest[0] != ""]
+    note = f"Read {len(taken)} of {len(sheets)} sheets, starting with {taken[0][:40]!r}."
+    return [line for title in taken for line in sheets[title]], [note] * (len(sheets) > 1)
+
+
+def _columns(table: Any) -> Arrays:
+    """The columns of astropy's table, with their units in their names and NaN where they are masked."""
+    arrays = []
+    for name, column in table.columns.items():
+        cells = np.asarray(column.value)
+        if np.any(mask := getattr(column, "mask", False)) and cells.dtype.kind in "fiub":
+            cells = np.where(mask, np.nan, cells)
+        arrays.append((labelled(name, getattr(column, "unit", None)), cells))
+    return arrays
+
+
+def _ascii(lines: list[str], kind: str, limit: int) -> Arrays:
+    from astropy.io import ascii as tables
+
+    # An empty cell of a column of vectors stands for a whole vector.
+    shapes = re.findall(r"subtype: \W?\w+\[([\d, ]+)", " ".join(line[1:] for line in lines if line.startswith("#")))
+    check_values(len(lines) * sum(math.prod(map(int, re.findall(r"\d+", shape))) for shape in shapes), limit)
+    return _columns(tables.read([*lines, ""], format=kind, guess=False))  # a list, so never a path or an address
+
+
+def _fits(data: bytes, limit: int) -> Arrays:
+    from astropy.io import fits
+    from astropy.table import Table as AstropyTable
+
+    if not data.startswith(b"SIMPLE"):  # astropy would unpack it with no limit
+        raise Refused("The file is damaged or is not a .fits file. If it is compressed, end its name with .fits.gz")
+    arrays, values = [], 0
+    for hdu in fits.open(io.BytesIO(data)):
+        head = hdu.header
+        if not hdu.is_image:
+            if any(re.match(r"\d*[PQ]", str(column.format)) for column in hdu.columns):
+                raise Refused("The file has a column of varying length or a compressed table: save a plain table")
+            check_values(values := values + max(hdu.size // 8, head["NAXIS2"]), limit)
+            arrays += _columns(AstropyTable.read(hdu, unit_parse_strict="silent"))
+        elif hdu.shape:
+            check_values(values := values + math.prod(hdu.shape), limit)
+            arrays.append((labelled(head.get("EXTNAME", "data"), head.get("BUNIT")), hdu.data))
+            for axis, size in enumerate(hdu.shape[::-1], 1):
+                if str(head.get(f"CTYPE{axis}")).strip().upper() in ("FREQ", "FREQUENCY"):
+                    step = head.get(f"CD{axis}_{axis}") or head[f"CDELT{axis}"] * head.get(f"PC{axis}_{axis}", 1)
+                    freq = head[f"CRVAL{axis}"] + step * (np.arange(1, size + 1) - head.get(f"CRPIX{axis}", 1))
+                    if not any(np.array_equal(freq, other) for _, other in arrays):
+                        arrays.append((labelled("frequency", head.get(f"CUNIT{axis}")), freq))
+    return arrays
+
+
+def _matlab(data: bytes, limit: int) -> Arrays:
+    from scipy.io import matlab
+
+    version = matlab.matfile_version(io.BytesIO(data))[0]
+    if version == 2:
+        return hdf5_arrays(data, limit)
+    at, unpacked, tag = 128, 0, "<II" if data[126:128] == b"IM" else ">II"
+    while version == 1 and at + 8 <= len(data):  # the format does not record how large a compressed variable is
+        kind, size = struct.unpack_from(tag, data, at)
+        content, at = data[at + 8 : at + 8 + size], at + 8 + size
+        unpacked += len(zlib.decompressobj().decompress(content, limit + 1 - unpacked)) if kind == 15 else size
+        check_unpacked(unpacked, limit)
+    listed = [entry for entry in matlab.whosmat(io.BytesIO(data)) if entry[2] not in ("cell", "sparse", "object")]
+    check_values(sum(math.prod(shape) for _, shape, _ in listed), limit)
+    stored = matlab.loadmat(io.BytesIO(data), variable_names=[name for name, *_ in listed], simplify_cells=True)
+    members = [(value if isinstance(value, dict) else {key: value}) for key, value in stored.items() if key[:2] != "__"]
+    return [
+        (key, np.asarray(v)) for group in members for key, v in group.items() if isinstance(v, np.ndarray | str | float)
+    ]
+
+
+_ARRAYS: dict[str, Callable[[bytes, int], Arrays]] = {
+    ".npy": lambda data, limit: [("", read_npy(data, limit))],
+    ".npz": lambda data, limit: list(read_npz(data, limit).items()),
+    ".mat": _matlab,
+    **dict.fromkeys((".fits", ".fit", ".fts"), _fits),
+    **dict.fromkeys((".h5", ".hdf5", ".hdf", ".gsh5"), hdf5_arrays),
+}
