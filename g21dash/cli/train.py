@@ -26,6 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--activation", metavar="|".join(ACTIVATIONS))
     group.add_argument("--epochs")
     group.add_argument("--learning-rate")
+    group.add_argument("--gaussians", help="how many make up the posterior (default: 8)")
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the network")
     options.add_overwrite(parser, "a network, or files with the same names, in that folder")
     options.add_reading(parser)

@@ -40,22 +40,23 @@ def binned(likelihood: Likelihood, reference: Array, bins: int) -> Likelihood:
     return _standing_in(likelihood, reference, np.clip(centres, freq[0], freq[-1]), means, total)
 
 
-def ever_finer(likelihood: Likelihood, reference: Array) -> Iterator[Likelihood]:
-    """Stand-ins on more and more channels, and at last the likelihood itself.
+def quadratures(freq_mhz: Array, root: Array) -> Iterator[tuple[Array, Array]]:
+    """Ever finer rules of Gaussian quadrature in ln ν, for the weights `root`² on these channels (Golub & Welsch 1969).
 
-    The channels are the nodes of Gaussian quadrature for the noise weights, in ln ν (Golub & Welsch 1969). On K of them
-    chi-square is exact for any model that differs from `reference` by a polynomial of degree below K.
+    Yields
+    ------
+    nodes_mhz : ndarray, shape (K,)
+    projection : ndarray, shape (F, K)
+        Orthonormal columns. For a polynomial p of degree below K, (`root` p) @ it is (`root` @ it) p at the nodes.
     """
-    coarse = binned(likelihood, reference, _BINS)
-    freq, root = coarse.model.freq_mhz, 1 / coarse.sigma_k
-    x, pulls = np.log(freq / freq[0]), coarse.residual(reference)
-    polynomials = np.empty((_NODES[-1] + 1, freq.size))  # orthonormal under the weights, by Lanczos's recurrence
+    x = np.log(freq_mhz / freq_mhz[0])
+    polynomials = np.empty((_NODES[-1] + 1, x.size))  # orthonormal under the weights, by Lanczos's recurrence
     polynomials[0] = root / np.linalg.norm(root)
     diagonal: list[float] = []
     beside: list[float] = []
-    for count in _NODES if likelihood.correlation is None else ():
-        if count > 0.6 * freq.size:
-            break
+    for count in _NODES:
+        if count > 0.6 * x.size:
+            return
         for k in range(len(diagonal), count):
             following, known = x * polynomials[k], polynomials[: k + 1]
             diagonal.append(following @ polynomials[k])
@@ -64,14 +65,23 @@ def ever_finer(likelihood: Likelihood, reference: Array) -> Iterator[Likelihood]
             beside.append(float(np.linalg.norm(following)))
             polynomials[k + 1] = following / beside[-1]
         nodes, vectors = eigh_tridiagonal(diagonal, beside[:-1])
-        roots = np.linalg.norm(root) * vectors[0]
-        if np.abs(roots).min() < 1e-6 * np.abs(roots).max():  # a node in a gap between channels, with no weight
-            nodes, vectors, roots = (
-                a[..., np.abs(roots) > 1e-6 * np.abs(roots).max()] for a in (nodes, vectors, roots)
-            )
-        at = np.clip(freq[0] * np.exp(nodes), freq[0], freq[-1])
+        kept = np.abs(vectors[0]) > 1e-6 * np.abs(vectors[0]).max()  # a node in a gap between channels has no weight
+        at = np.clip(freq_mhz[0] * np.exp(nodes[kept]), freq_mhz[0], freq_mhz[-1])
         if (np.diff(at) > 0).all():
-            yield _standing_in(coarse, reference, at, (polynomials[:count] @ pulls) @ vectors / roots, roots**2)
+            yield at, polynomials[:count].T @ (vectors * np.sign(vectors[0]))[:, kept]
+
+
+def ever_finer(likelihood: Likelihood, reference: Array) -> Iterator[Likelihood]:
+    """Stand-ins on more and more channels, and at last the likelihood itself.
+
+    The channels are the nodes of `quadratures` for the noise weights. On K of them chi-square is exact for any model
+    that differs from `reference` by a polynomial of degree below K.
+    """
+    coarse = binned(likelihood, reference, _BINS)
+    root, pulls = 1 / coarse.sigma_k, coarse.residual(reference)
+    for nodes, projection in quadratures(coarse.model.freq_mhz, root) if likelihood.correlation is None else ():
+        roots = root @ projection
+        yield _standing_in(coarse, reference, nodes, pulls @ projection / roots, roots**2)
     if coarse is not likelihood:
         yield coarse
     yield likelihood

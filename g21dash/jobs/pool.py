@@ -3,7 +3,6 @@
 import contextlib
 import json
 import logging
-import subprocess
 import threading
 import time
 from collections import deque
@@ -44,11 +43,7 @@ class _Worker:
     """One process. `reply` raises ValueError for a task that it refuses, and ChildProcessError once it has ended."""
 
     def __init__(self) -> None:
-        self.process = process.start("g21dash.jobs.checker", niceness=_NICENESS, stdin=subprocess.PIPE)
-
-    def give(self, task: Task) -> None:
-        with contextlib.suppress(OSError):  # `reply` finds out how it ended
-            print(json.dumps(task), file=self.process.stdin, flush=True)
+        self.process = process.start("g21dash.jobs.checker", _NICENESS)
 
     def reply(self, request: Request | None = None) -> Any:
         log: deque[str] = deque(maxlen=40)
@@ -66,10 +61,6 @@ class _Worker:
             raise ChildProcessError(f"The worker was killed (signal {-code}), often for lack of memory.")
         logging.getLogger(__name__).error("A worker ended with code %s:\n%s", code, "".join(log))
         raise ChildProcessError(f"The worker crashed (exit code {code}); the server's log says why.")
-
-    def end(self) -> None:
-        with contextlib.suppress(OSError), self.process:  # closes the pipes, and waits
-            self.process.kill()
 
 
 class Pool:
@@ -114,7 +105,7 @@ class Pool:
         try:
             with contextlib.ExitStack() as stack:
                 worker = _Worker()
-                stack.callback(worker.end)
+                stack.callback(process.end, worker.process)
                 worker.reply()
                 while taken := self._take(worker):
                     self._perform(worker, *taken)
@@ -143,7 +134,7 @@ class Pool:
 
     def _perform(self, worker: _Worker, request: Request, index: int) -> None:
         try:
-            worker.give(request.tasks[index])
+            process.give(worker.process, request.tasks[index])
             request.results[index] = worker.reply(request)
         except (ValueError, ChildProcessError) as error:
             self._fail(request, str(error))

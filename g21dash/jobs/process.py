@@ -21,13 +21,13 @@ def allowed_workers() -> int:
     return checks.whole("G21DASH_WORKERS", os.environ.get("G21DASH_WORKERS") or 2, 1, 256)
 
 
-def start(module: str, *arguments: str, niceness: int, stdin: int = subprocess.DEVNULL) -> "subprocess.Popen[str]":
+def start(module: str, niceness: int) -> "subprocess.Popen[str]":
     """Run a module at a low priority, in the server's folder, where G21DASH_PARTS may have its modules."""
     found_in = [str(paths.PACKAGE.parent), os.environ.get("PYTHONPATH")]  # a checkout need not be installed
     process = subprocess.Popen(
-        [sys.executable, "-P", "-m", module, *arguments],
+        [sys.executable, "-P", "-m", module],
         env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, found_in))},
-        stdin=stdin,
+        stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
@@ -37,6 +37,17 @@ def start(module: str, *arguments: str, niceness: int, stdin: int = subprocess.D
     with contextlib.suppress(AttributeError, OSError):  # Windows has the flag above
         os.setpriority(os.PRIO_PROCESS, process.pid, niceness)
     return process
+
+
+def give(worker: "subprocess.Popen[str]", job: Any) -> None:
+    """Hand a worker its next job. If it has died, reading its output finds out how."""
+    with contextlib.suppress(OSError):
+        print(json.dumps(job), file=worker.stdin, flush=True)
+
+
+def end(worker: "subprocess.Popen[str]") -> None:
+    with contextlib.suppress(OSError), worker:  # closes the pipes, and waits
+        worker.kill()
 
 
 def send(**message: Any) -> None:
@@ -49,7 +60,7 @@ def send(**message: Any) -> None:
 def exit_with_server() -> None:
     """Write empty lines until the pipe breaks, which it does when the server dies, even by SIGKILL.
 
-    Waiting on a piped input would do too, but on Windows a pending read of it hangs the loading of NumPy's libraries.
+    A thread waiting on the input would do too, but on Windows a pending read hangs the loading of NumPy's libraries.
     """
 
     def beat() -> None:

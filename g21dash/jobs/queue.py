@@ -20,6 +20,7 @@ from g21dash.jobs.status import CANCELLED, Status
 from g21dash.jobs.store import Origin, Run
 
 MAX_QUEUED = 200
+IDLE_SECONDS = 180.0
 _SHARE_SECONDS = 0.2
 
 
@@ -31,11 +32,12 @@ class _Job:
     published: Status | None = None
     process: "subprocess.Popen[str] | None" = None
     error: str = ""
+    ended: bool = False
     pace_from: tuple[float, int] | None = None
 
     def update(self, message: Mapping[str, Any]) -> None:
-        if "error" in message:
-            self.error = message["error"]
+        if "stage" not in message:
+            self.error, self.ended = message.get("error", self.error), "ended" in message
             return
         stage, done, total, now, left = message["stage"], message["done"], message["total"], time.monotonic(), None
         if stage != self.status.stage or not self.pace_from:
@@ -49,16 +51,45 @@ class _Job:
 class JobQueue:
     """Runs jobs in at most `workers` processes. Safe to call from any thread.
 
-    `status`, `cancel` and `delete` also take the runs of other servers on the same folder.
+    `status`, `cancel` and `delete` also take the runs of other servers on the same folder. A worker goes on to the
+    next job, which saves loading TensorFlow again, and ends once it has had none for `idle_seconds`.
     """
 
-    def __init__(self, workers: int) -> None:
-        self.workers = workers
+    def __init__(self, workers: int, idle_seconds: float = IDLE_SECONDS) -> None:
+        self.workers, self._idle_seconds = workers, idle_seconds
+        self._idle: dict[subprocess.Popen[str], threading.Timer] = {}
         self._lock = threading.RLock()
         self._waiting: dict[str, _Job] = {}
         self._running: dict[str, _Job] = {}
         self._unwritten: dict[str, str] = {}  # failures that the disk would not take
         self._sharing = False
+
+    def warm(self) -> None:
+        """Make a worker ready for training, if there is none at all."""
+        with self._lock, contextlib.suppress(OSError):  # a run says why none can start
+            if not self._idle and not self._running:
+                process.give(worker := self._hire(), None)
+                self._rest(worker)
+
+    def _hire(self) -> "subprocess.Popen[str]":
+        while self._idle:
+            worker, timer = self._idle.popitem()
+            timer.cancel()
+            if worker.poll() is None:
+                return worker
+            process.end(worker)
+        return process.start("g21dash.jobs.worker", niceness=19)
+
+    def _rest(self, worker: "subprocess.Popen[str]") -> None:
+        def free() -> None:
+            with self._lock:
+                if self._idle.get(worker) is timer:
+                    del self._idle[worker]
+                    process.end(worker)
+
+        self._idle[worker] = timer = threading.Timer(self._idle_seconds, free)
+        timer.daemon = True
+        timer.start()
 
     def submit(
         self,
@@ -155,10 +186,11 @@ class JobQueue:
         while self._waiting and len(self._running) < self.workers:
             job = self._waiting.pop(next(iter(self._waiting)))
             try:
-                job.process = process.start("g21dash.jobs.worker", str(job.run.folder), niceness=19)
+                job.process = self._hire()
             except OSError as error:
                 self._end(job, f"No worker could start ({error.strerror}). Try again later.")
                 continue
+            process.give(job.process, str(job.run.folder))
             self._running[job.run.id] = job
             threading.Thread(target=self._follow, args=(job, job.process), daemon=True).start()
 
@@ -167,14 +199,20 @@ class JobQueue:
         for line in filter(str.strip, worker.stdout or ()):
             try:
                 job.update(json.loads(line))
-            except (ValueError, LookupError, TypeError):
+            except (ValueError, LookupError, TypeError, AttributeError):
                 log.append(line)
-        code = worker.wait()
-        worker.communicate()  # closes the pipes
+            if job.ended:
+                break
+        else:
+            worker.wait()
         with self._lock:
+            if job.ended and not job.error:
+                self._rest(worker)
+            else:
+                process.end(worker)
             if not job.run.finished and not job.error:
-                logging.getLogger(__name__).error("A worker ended with code %s:\n%s", code, "".join(log))
-            self._end(job, "" if job.run.finished else job.error or _death(code))
+                logging.getLogger(__name__).error("A worker ended with code %s:\n%s", worker.returncode, "".join(log))
+            self._end(job, "" if job.run.finished else job.error or _death(worker.returncode or 0))
             del self._running[job.run.id]
             self._start_next()
 
@@ -187,5 +225,5 @@ def _death(code: int) -> str:
 
 @cache
 def shared() -> JobQueue:
-    """The one queue of this server. A worker takes about 1.2 GB."""
+    """The one queue of this server. A worker takes about 1 GB."""
     return JobQueue(process.allowed_workers())

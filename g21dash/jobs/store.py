@@ -11,12 +11,14 @@ from typing import Any
 
 from g21dash import paths, upgrade
 from g21dash.networks.files import RECORD
+from g21dash.networks.replay import Replay
 from g21dash.release import RELEASE
 
 VERSION = 2
 MAX_RUNS = 2000
 ID = re.compile(r"[0-9a-f]{24}")
 JOB, FAILURE, CHAIN, SPECTRUM, START = "job.json", "failure.txt", "chain.npz", "spectrum.npz", "start.npz"
+WATCHED, REPLAY = "watched.json", "replay.npz"
 LOCK, PROGRESS, CANCEL = "live.lock", "progress.json", "cancel"
 _RESULTS = {"train": RECORD, "chain": CHAIN}
 
@@ -58,6 +60,14 @@ class Run:
     def failure(self) -> str | None:
         path = self.folder / FAILURE
         return path.read_text("utf-8") if path.exists() else None
+
+    @property
+    def replay(self) -> Replay | None:
+        """The frames of a training run so far. A finished run has them in its network."""
+        try:
+            return Replay.from_bytes((self.folder / REPLAY).read_bytes())
+        except OSError:
+            return None
 
     def delete(self) -> None:
         """Remove the folder. The job's file goes last, so that a run that is partly deleted can still be found."""

@@ -14,12 +14,11 @@ from g21dash.physics.forward import ForwardModel
 
 RECIPES = ("tuned", "paper")
 ACTIVATIONS = ("silu", "elu", "relu", "tanh", "sigmoid")
-MIXTURES = 8  # Gaussians in the tuned recipe's posterior
 
 SPECTRA_LIMITS = (60, 2_000_000)
 EPOCH_LIMITS = (1, 5000)
 RATE_LIMITS = (1e-6, 100.0)
-MAX_LAYERS, MAX_WIDTH, MAX_CHANNELS = 8, 1024, 16_384
+MAX_LAYERS, MAX_WIDTH, MAX_GAUSSIANS, MAX_CHANNELS = 8, 1024, 32, 16_384
 MAX_RAW_VALUES = 40_000_000  # the paper's recipe keeps every channel of every spectrum in memory
 
 _PAPER_LAYERS = {
@@ -33,7 +32,7 @@ _PAPER_LAYERS = {
 def recipe_defaults(recipe: str, case: str) -> dict[str, Any]:
     """The settings that a recipe uses where none are given. The paper states no epochs or rate: those are ours."""
     if recipe == "tuned":
-        return {"spectra": 100_000, "layers": (128,) * 4, "activation": "silu", "epochs": 12, "learning_rate": 0.01}
+        return {"spectra": 190_000, "layers": (80,) * 6, "activation": "elu", "epochs": 12, "learning_rate": 0.03}
     layers, activation = _PAPER_LAYERS.get(case, _PAPER_LAYERS[DEFAULT_CASE])
     return {"spectra": 360, "layers": layers, "activation": activation, "epochs": 1000, "learning_rate": 0.001}
 
@@ -55,6 +54,7 @@ class TrainingConfig:
     recipe : "tuned" learns a posterior from fitted features of noisy spectra. "paper" learns point estimates from
         standardised, noiseless spectra.
     spectra : the training set for "tuned"; the whole set, of which a third is for testing, for "paper".
+    gaussians : how many make up the tuned recipe's posterior.
     """
 
     model: ForwardModel
@@ -67,6 +67,7 @@ class TrainingConfig:
     learning_rate: Any = None
     hours: float = HOURS.fiducial
     seed: int = 0
+    gaussians: int = 8
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, ForwardModel):
@@ -90,6 +91,7 @@ class TrainingConfig:
             "learning_rate": checks.number("learning_rate", given["learning_rate"], *RATE_LIMITS),
             "hours": check_hours(self.hours),
             "seed": checks.seed(self.seed),
+            "gaussians": checks.whole("gaussians", self.gaussians, 1, MAX_GAUSSIANS),
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -114,20 +116,31 @@ class TrainingConfig:
 
     @property
     def batch(self) -> int:
-        return min(512 if self.is_tuned else 32, self.split[0])
+        """Spectra in one step. The tuned recipe gains little from more than a thousand steps of a short run."""
+        return min(min(max(self.spectra * self.epochs // 500, 512), 2048) if self.is_tuned else 32, self.split[0])
+
+    @property
+    def shaping(self) -> int:
+        """How many of a batch train the posterior's shape as well as its mean, which costs ten times as much.
+
+        A short run is limited by its means, and a long one by the shape.
+        """
+        return min(max(self.spectra * self.epochs // 15_000, 128), self.batch, 1024)
 
     @property
     def outputs(self) -> int:
         count = len(self.model.parameters)
-        return count + MIXTURES * (1 + count + count * (count + 1) // 2) if self.is_tuned else count
+        return count + self.gaussians * (1 + count + count * (count + 1) // 2) if self.is_tuned else count
 
     @property
     def work(self) -> float:
         """A rough cost in multiply-adds. A core does about 2e10 a second."""
         channels = self.model.freq_mhz.size
-        widths = (32 if self.is_tuned else channels, *self.layers, self.outputs)
+        head = self.outputs * self.shaping // self.batch if self.is_tuned else self.outputs
+        widths = (32 if self.is_tuned else channels, *self.layers, head)
         weights = sum(a * b for a, b in itertools.pairwise(widths))
-        return float(self.spectra * (self.epochs * max(weights, 100_000) + 2000 * channels))
+        simulated = 96 if self.is_tuned and self.model.has_foreground else channels
+        return float(self.spectra * (self.epochs * max(weights, 50_000) + 1000 * simulated))
 
     @property
     def label(self) -> str:

@@ -1,12 +1,14 @@
 """Seeded draws from the prior, and the spectra that they give."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from joblib import delayed
 
 from g21dash.checks import Array
 from g21dash.networks.features import Features
+from g21dash.networks.stand_in import StandIn
 from g21dash.parallel import in_rounds
 from g21dash.parameters import from_cube
 from g21dash.physics.forward import ForwardModel
@@ -24,43 +26,34 @@ def draw(model: ForwardModel, count: int, rng: np.random.Generator, draws: str =
     return cube if draws == "independent" else rng.permutation(np.sort(cube, axis=0))
 
 
-def _chunk(
-    model: ForwardModel, cube: Array, hours: float | None, rng: np.random.Generator, features: Features | None
-) -> Array:
-    spectra = model.evaluate(from_cube(model.parameters, cube))
-    if hours is not None:
-        spectra = model.add_noise(spectra, hours, rng)
-    return spectra if features is None else features.transform(spectra)[0]
-
-
-def chunks(
-    model: ForwardModel, cube: Array, hours: float | None, rng: np.random.Generator, features: Features | None = None
-) -> Iterator[Array]:
-    """Spectra at the points `cube`, or only their features, a chunk at a time. `hours=None` adds no noise.
-
-    The chunks run under the current `joblib.parallel_config`. Each has its own random stream, so the result does not
-    depend on the number of workers.
-    """
-    rows = max(1, _CHUNK // model.freq_mhz.size)
-    starts = range(0, len(cube), rows)
-    calls = [
-        delayed(_chunk)(model, cube[start : start + rows], hours, stream, features)
-        for start, stream in zip(starts, rng.spawn(len(starts)), strict=True)
-    ]
-    yield from in_rounds(calls, per_worker=4)
+def spectra(model: ForwardModel, cube: Array, hours: float | None, rng: np.random.Generator) -> Array:
+    """Spectra (N, F) at points of the unit cube. `hours=None` adds no noise."""
+    clean = model.evaluate(from_cube(model.parameters, cube))
+    return clean if hours is None else model.add_noise(clean, hours, rng)
 
 
 def simulate(
-    model: ForwardModel,
+    source: ForwardModel | StandIn,
     cube: Array,
     hours: float | None,
     rng: np.random.Generator,
-    features: Features | None = None,
     progress: Callable[[int], None] = lambda done: None,
 ) -> Array:
-    """`chunks`, joined. `progress` is called with how many spectra are done."""
+    """A model's spectra at the points `cube`, or a stand-in's features. `progress` is told how many are done.
+
+    Chunks run under the current `joblib.parallel_config`. Each has its own random stream, so the result does not
+    depend on the number of workers.
+    """
+    model, make = (
+        (source, partial(spectra, source))
+        if isinstance(source, ForwardModel)
+        else (source.features.model, source.observe)
+    )
+    rows = max(1, _CHUNK // model.freq_mhz.size)
+    starts = range(0, len(cube), rows)
+    streams = zip(starts, rng.spawn(len(starts)), strict=True)
     result, done = np.zeros((0, 0)), 0
-    for chunk in chunks(model, cube, hours, rng, features):
+    for chunk in in_rounds([delayed(make)(cube[i : i + rows], hours, stream) for i, stream in streams], per_worker=4):
         if not done:
             result = np.empty((len(cube), chunk.shape[1]))
         result[done : done + len(chunk)] = chunk
@@ -71,6 +64,6 @@ def simulate(
 
 def fit_features(model: ForwardModel, hours: float, rng: np.random.Generator) -> Features:
     """Fit the feature transform to a sample of the whole prior."""
-    count = int(np.clip(4_000_000 // model.freq_mhz.size, 500, 4000))
+    count = int(np.clip(2_000_000 // model.freq_mhz.size, 400, 2000))
     clean = simulate(model, draw(model, count, rng), None, rng)
     return Features.fit(model, clean, model.add_noise(clean, hours, rng))

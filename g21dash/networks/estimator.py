@@ -42,8 +42,11 @@ class Estimator:
     def inputs(self, spectra: Array) -> tuple[Array, np.ndarray]:
         """What the first layer is fed for spectra (N, F), and why each row is unfamiliar ("" if it is not)."""
         features, misfit = self.features.transform(spectra)
-        raw = features if self.config.is_tuned else spectra
-        return (raw - self.scaler[0]) / self.scaler[1], self.features.unfamiliar(features, misfit)
+        return self.scaled(features if self.config.is_tuned else spectra), self.features.unfamiliar(features, misfit)
+
+    def scaled(self, raw: Array) -> Array:
+        """The first layer's inputs for features, or for spectra under the paper's recipe."""
+        return (raw - self.scaler[0]) / self.scaler[1]
 
     def outputs(self, inputs: Array) -> np.ndarray:
         """The last layer's values, as Keras computes them."""

@@ -7,11 +7,12 @@ import numpy as np
 from g21dash.checks import Array
 from g21dash.networks import dataset, metrics
 from g21dash.networks.estimator import Estimator
+from g21dash.networks.stand_in import StandIn
 from g21dash.parameters import from_cube
 from g21dash.physics.forward import ForwardModel
 
 EXAMPLES = 400
-_SIGNAL_DRAWS = 32
+_SIGNAL_DRAWS, _SIGNAL_CHANNELS = 32, 128
 
 
 @dataclass(frozen=True)
@@ -51,24 +52,23 @@ def _on_scale(model: ForwardModel, cube: Array, products: Array | None = None) -
     return np.concatenate([low + (high - low) * cube, _log_products(model, cube) if products is None else products], -1)
 
 
-def _inputs(estimator: Estimator, cube: Array, rng: np.random.Generator) -> Array:
-    config = estimator.config
-    return np.vstack([estimator.inputs(chunk)[0] for chunk in dataset.chunks(config.model, cube, config.hours, rng)])
+def _inputs(estimator: Estimator, source: ForwardModel | StandIn, cube: Array, rng: np.random.Generator) -> Array:
+    return estimator.scaled(dataset.simulate(source, cube, estimator.config.hours, rng))
 
 
 def _signal_error_mk(model: ForwardModel, cube: Array, draws: Array) -> float:
     """Median RMS distance of the true signal from the mean of the signals at `draws` (N, count, D)."""
-    errors = []
+    errors, model = [], model.thinned(_SIGNAL_CHANNELS)
     for true, drawn in zip(cube, draws, strict=True):
         signals = model.evaluate(from_cube(model.parameters, np.vstack([true, np.clip(drawn, 0, 1)])), signal_only=True)
         errors.append(metrics.rms(signals[1:].mean(axis=0) - signals[0]))
     return float(1e3 * np.median(errors))
 
 
-def evaluate(estimator: Estimator, cube: Array, rng: np.random.Generator) -> Evaluation:
-    """Score an estimator on noisy spectra at the points `cube` of the prior's cube."""
+def evaluate(estimator: Estimator, source: ForwardModel | StandIn, cube: Array, rng: np.random.Generator) -> Evaluation:
+    """Score an estimator on noisy spectra from `source`, at the points `cube` of the prior's cube."""
     config, model = estimator.config, estimator.config.model
-    names, inputs, truth = scored_names(model), _inputs(estimator, cube, rng), _on_scale(model, cube)
+    names, inputs, truth = scored_names(model), _inputs(estimator, source, cube, rng), _on_scale(model, cube)
     shown, coverage = max(EXAMPLES, len(cube) // 10), {}
     if config.is_tuned:
         posterior = estimator.posterior(inputs)
@@ -84,7 +84,7 @@ def evaluate(estimator: Estimator, cube: Array, rng: np.random.Generator) -> Eva
     independent = {}
     if config.is_covarying:
         fresh = dataset.draw(model, len(cube), rng)
-        guessed = _on_scale(model, estimator.point(_inputs(estimator, fresh, rng)))
+        guessed = _on_scale(model, estimator.point(_inputs(estimator, source, fresh, rng)))
         independent = metrics.errors(names, _on_scale(model, fresh), guessed)["r2"]
     scores = metrics.Scores(
         count=len(cube),

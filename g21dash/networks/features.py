@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from g21dash.checks import Array
-from g21dash.parameters import from_cube
+from g21dash.parameters import Values, from_cube
 from g21dash.physics.forward import CMB_K, ForwardModel
 
-COMPONENTS = 24
-SIGNAL_COMPONENTS = 48  # more carry information with no foreground and so no noise, or with one that is not a series
+_COMPONENTS = 4, 48  # the fewest and the most
+_FAINT = 0.15  # a component that varies by less than this share of its noise is left out
 _SIGNAL_SCALE_K = 0.01
 _WIDE = 0.05  # over a prior wider than this share of its middle, a tracked effect is no longer linear
 _FAINTEST = 0.01  # of the spectrum
@@ -55,12 +55,14 @@ class Features:
 
         empty = np.zeros(0)
         features = cls(model, *_design(model), empty, empty, empty)
-        is_plain = model.has_foreground and model.parts.foreground.series is model.parts.foreground
-        count = min(COMPONENTS if is_plain else SIGNAL_COMPONENTS, model.freq_mhz.size // 2)
+        count = min(_COMPONENTS[1], model.freq_mhz.size // 2)
         with np.errstate(all="ignore"):
             residual = check_finite(features._separate(clean)[1])
-            pca = PCA(count, svd_solver="randomized", random_state=0).fit(residual)
-        features = replace(features, mean=pca.mean_, axes=pca.components_)
+            noise = check_finite(features._separate(noisy[:200])[1]) - residual[:200]
+            pca = PCA(count, svd_solver="randomized", iterated_power=2, random_state=0).fit(residual)
+        kept = np.sqrt(pca.explained_variance_) > _FAINT * np.std(noise @ pca.components_.T, axis=0)
+        kept[: _COMPONENTS[0]] = True
+        features = replace(features, mean=pca.mean_, axes=pca.components_[kept])
         seen = check_finite(np.column_stack(features.transform(noisy)))
         low, high = seen.min(axis=0), seen.max(axis=0)
         margin = 0.5 * (high - low)
@@ -77,12 +79,13 @@ class Features:
         return np.linalg.pinv(columns / norms).T / norms * self.weight[:, None]
 
     @cached_property
-    def _values(self) -> dict[str, Any]:
+    def values(self) -> dict[str, Any]:
+        """`centre`, by name."""
         return dict(zip(self.model.fiducial, self.centre, strict=True))
 
     @cached_property
     def _transfer(self) -> tuple[Array, Array]:
-        return self.model.transfer(self._values)
+        return self.model.transfer(self.values)
 
     def _sky(self, spectra: Array, gain: Array, offset: Array) -> Array:
         """The foreground and the signal. Effects undone at the wrong values must not turn a real sky negative."""
@@ -95,10 +98,10 @@ class Features:
         if not self.model.has_foreground:
             return spectra[:, :0], np.arcsinh(self._sky(spectra, *transfer) / _SIGNAL_SCALE_K), np.ones(1)
         terms, tracked = len(foreground.linear), self.model.inputs[int(self.tracked)].name
-        value = middle = self._values[tracked]
+        value = middle = self.values[tracked]
         for done in range(int(self.passes)):
             if done:
-                transfer = self.model.transfer(self._values | {tracked: value})
+                transfer = self.model.transfer(self.values | {tracked: value})
             sky = foreground.straightened(self._sky(spectra, *transfer))
             coefficients = sky @ self._solve
             if self.tracked >= 0:
@@ -107,7 +110,7 @@ class Features:
         residual = sky - coefficients @ self.design.T
         if self.tracked >= 0:
             coefficients[:, terms] = found
-        usual = np.array([self._values.get(name, 0.0) for name in foreground.linear])
+        usual = np.array([self.values.get(name, 0.0) for name in foreground.linear])
         change = foreground.unstraightened((coefficients[:, :terms] - usual) @ self.design[:, :terms].T)
         brightness = foreground.stretch(change) / foreground.stretch(foreground.unstraightened(np.zeros(1)))
         brightness = np.clip(brightness, 1e-4, 1e4)  # a fit far from the centre can have wild coefficients
@@ -155,6 +158,12 @@ def check_finite(features: Array) -> Array:
     return features
 
 
+def precision(model: ForwardModel, values: Values) -> Array:
+    """The inverse noise (F,) of the straightened sky at `values`, for the usual observing time."""
+    parts, gain = model.components(**values), model.transfer(values)[0]
+    return gain * model.parts.foreground.series.stretch(parts.sky) / model.noise(parts.antenna)
+
+
 def _design(model: ForwardModel) -> tuple[Array, Array, Array, np.ndarray, np.ndarray]:
     """The leading fields of `Features`."""
     freq, foreground = model.freq_mhz, model.parts.foreground.series
@@ -164,8 +173,7 @@ def _design(model: ForwardModel) -> tuple[Array, Array, Array, np.ndarray, np.nd
     if not model.has_foreground:
         return np.zeros((freq.size, 0)), np.ones(freq.size), centre, untracked, np.array(0)
     parts, (gain, offset) = model.components(**middle), model.transfer(middle)
-    stretch = gain * foreground.stretch(parts.sky)
-    weight = stretch / model.noise(parts.antenna)
+    stretch, weight = gain * foreground.stretch(parts.sky), precision(model, middle)
     weight, basis = weight / weight.mean(), foreground.basis(freq)
     names = [effect.tracked for effect in model.parts.effects]
     if tracked := next((p for p in model.parameters if p.name in names), None):

@@ -1,9 +1,9 @@
-"""Builds and fits the Keras model. This is the only module that imports TensorFlow, and only workers import it."""
+"""Builds and fits the Keras model. Only this module and its optimiser import TensorFlow, and only workers import them."""
 
 import contextlib
 import os
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 # The training loop is TensorFlow's. Keras reads this as it is imported, and puts it before ~/.keras/keras.json.
@@ -13,10 +13,14 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from g21dash.networks.config import MIXTURES, TrainingConfig
+from g21dash.networks.config import TrainingConfig
 from g21dash.networks.mixture import LOG_PRECISION_LIMIT, split_outputs
+from g21dash.networks.keras_soap import Soap
 
-MEAN_WEIGHT = 20.0  # of the squared error of the mean, beside the log likelihood per parameter
+# From the targets, the last hidden layer's values, the output layer, and how many rows train the posterior's shape.
+Loss = Callable[[Any, Any, Any, int | None], Any]
+
+_SURPRISE = 5.0  # negative log likelihood per parameter beyond which it counts only by its logarithm
 
 # Layers this small gain little from more threads, and one thread makes a seed repeatable.
 with contextlib.suppress(RuntimeError):  # TensorFlow already runs, in a Dask worker for example
@@ -40,46 +44,55 @@ def _build(config: TrainingConfig, inputs: int, rng: np.random.Generator) -> Any
     return keras.Sequential([keras.Input((inputs,), dtype="float32"), *hidden, head])
 
 
-def mixture_loss(scored: np.ndarray) -> Callable[[Any, Any], Any]:
+def mixture_loss(scored: np.ndarray, config: TrainingConfig) -> Loss:
     """Negative log likelihood per parameter, plus the squared error of the mean of the `scored` parameters.
 
-    The true posterior minimises both. The second term gets the means there several times sooner.
+    The true posterior minimises both. The second term gets the means there several times sooner, so the shorter
+    the run, the more it weighs.
     """
-    count = len(scored)
+    count, gaussians = len(scored), config.gaussians
     sizes = split_outputs(count)
     rows, columns = np.triu_indices(count, 1)
     identity = np.eye(count, dtype="float32")
+    mean_weight = float(np.clip(8e7 / (config.spectra * config.epochs), 4, 160))
 
-    def loss(targets: Any, outputs: Any) -> Any:
-        bias = targets - outputs[:, :count]
-        log_weight, offset, log_precision, shear = tf.split(tf.reshape(outputs[:, count:], (-1, sum(sizes))), sizes, 1)
-        log_weight = tf.nn.log_softmax(tf.reshape(log_weight, (-1, MIXTURES)))
+    def loss(targets: Any, hidden: Any, head: Any, shaping: int | None) -> Any:
+        bias = targets - (hidden @ head.kernel[:, :count] + head.bias[:count])
+        shape = hidden[:shaping] @ head.kernel[:, count:] + head.bias[count:]
+        log_weight, offset, log_precision, shear = tf.split(tf.reshape(shape, (-1, sum(sizes))), sizes, 1)
+        log_weight = tf.nn.log_softmax(tf.reshape(log_weight, (-1, gaussians)))
         log_precision = LOG_PRECISION_LIMIT * tf.tanh(log_precision / LOG_PRECISION_LIMIT)
-        offset = tf.reshape(offset, (-1, MIXTURES, count))
+        offset = tf.reshape(offset, (-1, gaussians, count))
         average = tf.reduce_sum(tf.exp(log_weight)[..., None] * offset, axis=1)
-        error = tf.reshape((bias + average)[:, None] - offset, (-1, count))
+        error = tf.reshape((bias[:shaping] + average)[:, None] - offset, (-1, count))
         # U @ error as two plain matrix products, which is far quicker than a batch of small ones.
         white = (error + ((error @ identity[:, columns]) * shear) @ identity[rows]) * tf.exp(log_precision)
-        log_density = tf.reshape(tf.reduce_sum(log_precision - 0.5 * white**2, axis=1), (-1, MIXTURES))
-        likelihood = tf.reduce_mean(tf.reduce_logsumexp(log_weight + log_density, axis=1))
-        return -likelihood / count + MEAN_WEIGHT * tf.reduce_mean(scored.astype("float32") * bias**2)
+        log_density = tf.reshape(tf.reduce_sum(log_precision - 0.5 * white**2, axis=1), (-1, gaussians))
+        surprise = -tf.reduce_logsumexp(log_weight + log_density, axis=1) / count
+        # Narrow Gaussians can miss one spectrum in a million by 10^14, which would swamp the loss of a whole epoch.
+        surprise = tf.minimum(surprise, _SURPRISE) + tf.math.log1p(tf.nn.relu(surprise - _SURPRISE))
+        return tf.reduce_mean(surprise) + mean_weight * tf.reduce_mean(scored.astype("float32") * bias**2)
 
     return loss
 
 
-def squared_error(targets: Any, outputs: Any) -> Any:
-    return tf.reduce_mean((targets - outputs) ** 2)
+def squared_error(targets: Any, hidden: Any, head: Any, shaping: int | None) -> Any:
+    return tf.reduce_mean((targets - head(hidden)) ** 2)
 
 
 def fit(
     config: TrainingConfig,
     training: tuple[np.ndarray, np.ndarray],
     validation: tuple[np.ndarray, np.ndarray],
-    loss: Callable[[Any, Any], Any],
+    loss: Loss,
     rng: np.random.Generator,
-    on_epoch: Callable[[int, float, float], None],
+    on_epoch: Callable[[int, tuple[float, ...], Callable[[], list[np.ndarray]]], None],
 ) -> Any:
-    """Fit a new model to (inputs, targets) with Adam. `on_epoch` is given the epoch and its two losses."""
+    """Fit a new model to (inputs, targets): with SOAP for the tuned recipe, and with Adam for the paper's.
+
+    `on_epoch` is given the epoch, its training and validation loss, and a function for the weights. It is called before
+    the first epoch too, with no losses.
+    """
     if (backend := keras.config.backend()) != "tensorflow":
         raise ValueError(
             f"This process has already loaded Keras with {backend}, and training needs TensorFlow: "
@@ -87,33 +100,37 @@ def fit(
         )
     x, y, x_check, y_check = (tf.constant(array, tf.float32) for array in (*training, *validation))
     model = _build(config, x.shape[1], rng)
+    *body, head = model.layers
+    on_epoch(0, (), model.get_weights)
     steps = len(x) // config.batch
     if config.is_tuned:
-        warmup = max(1, steps * config.epochs // 30)
-        rate = keras.optimizers.schedules.CosineDecay(
-            0.0, max(1, steps * config.epochs - warmup), warmup_target=config.learning_rate, warmup_steps=warmup
-        )
-        optimizer = keras.optimizers.Adam(rate, beta_2=0.99, global_clipnorm=1.0)
+        optimizer = Soap(model.layers, config.learning_rate, steps * config.epochs)
     else:
         optimizer = keras.optimizers.Adam(config.learning_rate)
-    optimizer.build(model.trainable_variables)
+        optimizer.build(model.trainable_variables)
 
-    # A whole epoch is one graph, as Keras's own loop costs several times the arithmetic. AutoGraph would need a disk.
-    @tf.function(autograph=False)
-    def epoch(x: Any, y: Any, batches: Any) -> tuple[Any, Any]:
+    def measure(x: Any, y: Any, shaping: int | None = None) -> Any:
+        return loss(y, reduce(lambda inputs, layer: layer(inputs), body, x), head, shaping)
+
+    # Many steps are one graph, as Keras's own loop costs several times the arithmetic. AutoGraph would need a disk.
+    def descend(x: Any, y: Any, batches: Any) -> Any:
         def step(index: Any, total: Any) -> tuple[Any, Any]:
             with tf.GradientTape() as tape:
-                value = loss(tf.gather(y, batches[index]), model(tf.gather(x, batches[index])))
+                value = measure(tf.gather(x, batches[index]), tf.gather(y, batches[index]), config.shaping)
             optimizer.apply(tape.gradient(value, model.trainable_variables))
             return index + 1, total + value
 
-        _, total = tf.while_loop(lambda index, _: index < steps, step, (0, 0.0), parallel_iterations=1)
-        return total / steps, loss(y_check, model(x_check))
+        return tf.while_loop(lambda index, _: index < tf.shape(batches)[0], step, (0, 0.0), parallel_iterations=1)[1]
 
-    untrained = float(loss(y_check, model(x_check)))
+    descend = tf.function(descend, autograph=False).get_concrete_function(
+        x, y, tf.TensorSpec((None, config.batch), "int64")
+    )
+    untrained = float(measure(x_check, y_check))
     for number in range(1, config.epochs + 1):
         batches = rng.permutation(len(x))[: steps * config.batch].reshape(steps, -1)
-        trained, validated = map(float, epoch(x, y, batches))
+        stretches = optimizer.stretches(batches) if config.is_tuned else [batches]
+        trained = sum(float(descend(x, y, tf.constant(stretch, "int64"))) for stretch in stretches) / steps
+        validated = float(measure(x_check, y_check))
         if not np.isfinite([trained, validated]).all() or (
             number == config.epochs and min(trained, validated) > 3 * untrained
         ):
@@ -121,5 +138,5 @@ def fit(
                 f"Training diverged: the loss was {trained:.3g} in epoch {number}, from {untrained:.3g} at the start. "
                 f"Try a learning rate well below {config.learning_rate:g}."
             )
-        on_epoch(number, trained, validated)
+        on_epoch(number, (trained, validated), model.get_weights)
     return model

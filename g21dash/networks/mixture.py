@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
 from g21dash.checks import Array
-from g21dash.networks.config import MIXTURES
 
 LOG_PRECISION_LIMIT = 10.0  # a soft cap: an idle Gaussian would otherwise drift until float32 overflows
 _ANCHOR_LIMIT = 0.01  # of the prior's width
@@ -40,7 +39,7 @@ class Targets:
     taper: Array
 
     @classmethod
-    def fit(cls, inputs: Array, cube: Array) -> "Targets":
+    def fit(cls, inputs: Array, cube: Array, gaussians: int) -> "Targets":
         from sklearn.linear_model import LinearRegression
 
         inputs, cube = inputs[:50_000], cube[:50_000]
@@ -49,7 +48,7 @@ class Targets:
         anchored = (scatter < _ANCHOR_LIMIT) & (len(inputs) > 10 * inputs.shape[1])
         line = np.vstack([regression.coef_.T, regression.intercept_])
         step, ones = np.where(anchored, scatter, 0.0), np.ones(len(scatter))
-        return cls(line, step, np.ones(MIXTURES), ones, _TAPERS[0] * ones)
+        return cls(line, step, np.ones(gaussians), ones, _TAPERS[0] * ones)
 
     @property
     def anchored(self) -> np.ndarray:
@@ -186,7 +185,7 @@ class Mixture:
         for i, (row, column) in enumerate(zip(*np.triu_indices(cube.shape[1], 1), strict=True)):
             error[..., row] += self._shear[..., i] * error[..., column]
         log_density = np.sum(self._log_precision - 0.5 * (error * np.exp(self._log_precision)) ** 2, axis=-1)
-        log_weight, reweighting = np.log(self.weight[..., 0] + 1e-300), np.ones(MIXTURES)
+        log_weight, reweighting = np.log(self.weight[..., 0] + 1e-300), np.ones(self.weight.shape[1])
         for _ in range(30):
             stated = log_weight + np.log(reweighting)
             reweighting *= (softmax(stated + log_density, axis=1).sum(0) + 1e-9) / (

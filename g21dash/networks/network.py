@@ -18,6 +18,7 @@ from g21dash.networks.estimator import Estimator
 from g21dash.networks.evaluation import scored_names
 from g21dash.networks.files import KERAS, RECORD, Files
 from g21dash.networks.metrics import LEVELS, Scores
+from g21dash.networks.replay import Replay
 from g21dash.parameters import from_cube
 from g21dash.physics.cases import CASES
 from g21dash.physics.forward import ForwardModel
@@ -42,6 +43,7 @@ class Network(Displayed):
     scores, examples : how it did on unseen noisy spectra; see `Evaluation`.
     history : (epochs, 2) training and validation loss.
     command : what made it.
+    replay : what it could do after each epoch, if it kept that.
     """
 
     estimator: Estimator = field(repr=False)
@@ -49,6 +51,7 @@ class Network(Displayed):
     examples: Array = field(repr=False)
     history: Array = field(repr=False)
     command: str
+    replay: Replay | None = field(default=None, repr=False)
 
     @property
     def config(self) -> TrainingConfig:
@@ -175,7 +178,8 @@ class Network(Displayed):
             "scores": asdict(self.scores),
             "history": self.history.tolist(),
         }
-        return network_files.encode(record, {**self.estimator.to_arrays(), "examples": self.examples})
+        frames = self.replay.to_arrays() if self.replay else {}
+        return network_files.encode(record, {**self.estimator.to_arrays(), "examples": self.examples, **frames})
 
     def save(self, folder: str | os.PathLike[str], keras_model: bytes | None = None) -> None:
         """Write the network's files, and its Keras file if given. If a write fails, an older network stays whole."""
@@ -218,6 +222,7 @@ class Network(Displayed):
                 arrays["examples"],
                 np.array(record["history"], float).reshape(-1, 2),
                 str(record["command"]),
+                Replay.from_arrays(arrays),
             )
             network._check_consistent()
         except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError) as error:
@@ -241,6 +246,7 @@ class Network(Displayed):
             or self.examples.shape[::2] != (4, len(names))
             or cube.shape != (1, len(self.model.parameters))
             or len(self.history) != self.config.epochs
+            or (self.replay and self.replay.truth.shape[1] != cube.shape[1])
         ):
             raise ValueError("its parts do not belong together")
 

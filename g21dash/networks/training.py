@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from g21dash import paths
 from g21dash.inference.progress import Report, silent
-from g21dash.networks import dataset
+from g21dash.networks import dataset, stand_in
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.estimator import Estimator
 from g21dash.networks.evaluation import evaluate
@@ -19,8 +20,12 @@ from g21dash.networks.features import check_finite
 from g21dash.networks.files import ARRAYS, KERAS, RECORD
 from g21dash.networks.mixture import Mixture, Targets
 from g21dash.networks.network import Network
+from g21dash.networks.replay import Recorder, Replay
+from g21dash.parameters import Values
 from g21dash.physics.forward import CHANNELS
 from g21dash.physics.parts import IONOSPHERES, SIGNALS, declared
+
+_TESTED_CHANNELS = 2048  # up to here the test spectra have every channel, which checks the stand-in too
 
 
 def _command(config: TrainingConfig) -> str:
@@ -61,6 +66,8 @@ def train(
     *,
     overwrite: bool = False,
     report: Report = silent,
+    watched: Values | None = None,
+    on_frame: Callable[[Replay], None] = lambda replay: None,
 ) -> Network:
     """Simulate spectra, fit a network to them with Keras, calibrate it, and test it on unseen ones.
 
@@ -75,6 +82,10 @@ def train(
         Whether files in that folder may be replaced.
     report : callable
         Is told of progress.
+    watched : dict, optional
+        The values of the one spectrum whose signal `Network.replay` follows. The default is the fiducial ones.
+    on_frame : callable
+        Is given that replay each time it grows.
 
     Returns
     -------
@@ -83,7 +94,7 @@ def train(
     if out is not None:
         _check_folder(Path(out), overwrite)
     with threadpool_limits(1, user_api="blas"):  # joblib supplies the parallelism
-        network, keras_model = _run(config, report)
+        network, keras_model = _run(config, report, config.model.check(watched or {}), on_frame)
     if out is not None:
         _check_folder(Path(out), overwrite)  # another run may have finished there meanwhile
         with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch:  # Keras saves only to a named file
@@ -92,7 +103,9 @@ def train(
     return network
 
 
-def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
+def _run(
+    config: TrainingConfig, report: Report, watched: Values, on_frame: Callable[[Replay], None]
+) -> tuple[Network, Any]:
     model, tuned = config.model, config.is_tuned
     size, held_out, _ = config.split
     report("Simulating", 0, size + held_out)
@@ -100,15 +113,10 @@ def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
 
     prior_rng, feature_rng, noise_rng, fit_rng, test_rng = np.random.default_rng(config.seed).spawn(5)
     features = dataset.fit_features(model, config.hours, feature_rng)
+    source = stand_in.coarsest(features, config.hours, feature_rng) if tuned else model
     cube, cube_test = np.split(dataset.draw(model, sum(config.split), prior_rng, config.draws), [size + held_out])
-    inputs = dataset.simulate(
-        model,
-        cube,
-        config.hours if tuned else None,
-        noise_rng,
-        features if tuned else None,
-        lambda done: report("Simulating", done, len(cube)),
-    )
+    hours = config.hours if tuned else None
+    inputs = dataset.simulate(source, cube, hours, noise_rng, lambda done: report("Simulating", done, len(cube)))
     check_finite(inputs)
 
     report("Starting TensorFlow", 0, 1)
@@ -122,26 +130,34 @@ def _run(config: TrainingConfig, report: Report) -> tuple[Network, Any]:
     inputs = scaler.transform(inputs)
     targets: Any
     if tuned:
-        targets = Targets.fit(inputs[:size], cube[:size])
-        wanted, loss = targets.encode(cube, targets.anchor(inputs)), keras_fit.mixture_loss(~targets.anchored)
+        targets = Targets.fit(inputs[:size], cube[:size], config.gaussians)
+        wanted, loss = targets.encode(cube, targets.anchor(inputs)), keras_fit.mixture_loss(~targets.anchored, config)
     else:
         min_max = MinMaxScaler().fit(cube[:size])
         targets = np.array([min_max.data_min_, min_max.data_range_])
         wanted, loss = min_max.transform(cube), keras_fit.squared_error
 
-    history = []
+    estimator, history = Estimator(config, features, np.array([scaler.mean_, scaler.scale_]), [], targets), []
+    seen = model.observe(config.hours, config.seed, **watched)
+    recorder = Recorder(model, config.epochs, inputs[size:], cube[size:], watched, seen)
 
-    def on_epoch(epoch: int, trained: float, validated: float) -> None:
-        history.append((trained, validated))
-        report("Training", epoch, config.epochs, losses=history[-1])
+    def on_epoch(epoch: int, losses: tuple[float, ...], weights: Callable[[], list[np.ndarray]]) -> None:
+        if epoch in recorder.epochs:
+            recorder.record(epoch, replace(estimator, weights=weights()))
+            on_frame(recorder.replay)
+        history.append(losses)
+        report("Training", epoch, config.epochs, losses=losses)
 
-    report("Training", 0, config.epochs)
     data = (inputs[:size], wanted[:size]), (inputs[size:], wanted[size:])
     fitted = keras_fit.fit(config, *data, loss, fit_rng, on_epoch)
 
     report("Testing", 0, 1)
-    estimator = Estimator(config, features, np.array([scaler.mean_, scaler.scale_]), fitted.get_weights(), targets)
+    estimator = replace(estimator, weights=fitted.get_weights())
     for adjust in (Mixture.reweighted, Mixture.calibrated) if tuned else ():
         estimator = replace(estimator, targets=adjust(estimator.posterior(inputs[size:]), cube[size:]))
-    tested = evaluate(estimator, cube_test, test_rng)
-    return Network(estimator, tested.scores, tested.examples, np.array(history), _command(config)), fitted
+    on_every_channel = tuned and model.freq_mhz.size <= _TESTED_CHANNELS
+    tested = evaluate(estimator, stand_in.StandIn(features) if on_every_channel else source, cube_test, test_rng)
+    network = Network(
+        estimator, tested.scores, tested.examples, np.array(history[1:]), _command(config), recorder.replay
+    )
+    return network, fitted

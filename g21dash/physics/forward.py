@@ -141,6 +141,10 @@ class ForwardModel(Displayed):
         """The same parts on other channels, with the measured noise `sigma_k` or else the radiometer's."""
         return ForwardModel(self.parts, freq_mhz, sigma_k)
 
+    def thinned(self, most: int) -> "ForwardModel":
+        """The same parts on at most this many of the channels, with the radiometer's noise: enough for a curve."""
+        return self.on(self.freq_mhz[:: -(-self.freq_mhz.size // most)])
+
     def with_parts(self, **parts: Any) -> "ForwardModel":
         """The same model with some fields of its `parts` replaced."""
         return replace(self, parts=replace(self.parts, **parts))

@@ -11,7 +11,9 @@ from sklearn import metrics as sklearn_metrics
 
 from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, TrainingConfig, recover, train
 from g21dash.cli import main
-from g21dash.networks import dataset, metrics
+from g21dash.networks import dataset, metrics, stand_in
+from g21dash.physics.cases import PRACTICAL_PRIORS
+from g21dash.physics.sites import telescope
 from tests.conftest import ROOT
 
 SMALL = ForwardModel.case("1d", channels=64)
@@ -61,6 +63,61 @@ def test_simulation_does_not_depend_on_the_workers(backend):
         np.testing.assert_array_equal(dataset.simulate(model, unit, 1000, np.random.default_rng(1)), alone)
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        ForwardModel.case("1d", channels=4096),
+        ForwardModel.case("2d"),
+        ForwardModel.case("1d", priors=PRACTICAL_PRIORS),
+        ForwardModel.case("1b", channels=512, sigma_k=np.random.default_rng(0).uniform(0.002, 0.02, 512)),
+        ForwardModel.build(signal="gaussian", instrument=["receiver", "ripple"], **telescope("edges")),
+    ],
+    ids=lambda model: model.name,
+)
+def test_a_few_nodes_give_the_features_of_every_channel_with_their_noise(model):
+    rng = np.random.default_rng(0)
+    features = dataset.fit_features(model, 300, rng)
+    coarse = stand_in.coarsest(features, 300, rng)
+    assert coarse.features.model.freq_mhz.size <= 128
+    cube = np.tile(dataset.draw(model, 1, rng), (600, 1))
+    ours, theirs = coarse.observe(cube, 300, rng), features.transform(dataset.spectra(model, cube, 300, rng))[0]
+    np.testing.assert_allclose(ours.std(axis=0), theirs.std(axis=0), rtol=0.17)
+    np.testing.assert_allclose((ours - theirs).mean(axis=0) / theirs.std(axis=0), 0, atol=0.5)
+    np.testing.assert_allclose(np.corrcoef(ours.T), np.corrcoef(theirs.T), atol=0.25)
+
+
+def test_a_model_with_lines_keeps_every_channel():
+    model = ForwardModel.case("1b", instrument=["rfi", "gain"], priors={"fm_share": 0.5}, channels=256)
+    rng = np.random.default_rng(0)
+    features = dataset.fit_features(model, 1000, rng)
+    assert stand_in.coarsest(features, 1000, rng).features is features
+
+
+def test_one_spectrum_far_outside_the_posterior_does_not_swamp_the_loss():
+    import keras
+
+    from g21dash.networks import keras_fit
+
+    config = TrainingConfig(SMALL)
+    head = keras.layers.Dense(config.outputs, kernel_initializer="zeros")
+    head.build((1, 1))
+    loss, targets = keras_fit.mixture_loss(np.zeros(13, bool), config), np.zeros((1000, 13), "float32")
+    usual = float(loss(targets, targets[:, :1], head, None))
+    targets[0] = 1e7
+    assert 0 < float(loss(targets, targets[:, :1], head, None)) - usual < 0.05
+
+
+def test_the_replay_shows_the_network_learning(small_run):
+    network = Network.load(small_run)
+    replay, signal = network.replay, slice(len(network.model.signal_parameters))
+    assert replay.epochs.tolist() == list(range(9))
+    assert replay.r2[0, signal].mean() < 0.05
+    assert replay.r2[-1, signal].mean() == pytest.approx(network.signal_mean(network.scores.r2), abs=0.06)
+    errors = np.abs(replay.predicted - replay.truth)[..., signal].mean(axis=(1, 2))
+    assert errors[-1] < 0.9 * errors[0]
+    assert np.ptp(replay.signal_k[-1], axis=0).mean() < np.ptp(replay.signal_k[0], axis=0).mean()
+
+
 @pytest.mark.parametrize(("draws", "correlation"), [("independent", 0), ("covarying", 1)])
 def test_both_kinds_of_draws_are_uniform(draws, correlation):
     unit = dataset.draw(SMALL, 5000, np.random.default_rng(0), draws)
@@ -90,7 +147,7 @@ def test_only_covarying_draws_give_the_papers_scores():
 
 
 def test_a_network_that_memorised_is_not_quoted():
-    network = train(TrainingConfig(SMALL, spectra=300, layers=[64] * 3, epochs=500))
+    network = train(TrainingConfig(SMALL, spectra=300, layers=[64] * 3, epochs=200))
     trained, validated = network.history[-1]
     assert trained < network.history[0, 0] < validated
     sky = Spectrum(SMALL.freq_mhz, SMALL.observe(seed=0))
@@ -102,7 +159,7 @@ def test_a_network_that_memorised_is_not_quoted():
 def test_a_loss_of_nan_stops_the_run_at_once(monkeypatch, tmp_path):
     from g21dash.networks import keras_fit
 
-    monkeypatch.setattr(keras_fit, "squared_error", lambda _, outputs: np.nan * outputs[0, 0])
+    monkeypatch.setattr(keras_fit, "squared_error", lambda _, hidden, head, shaping: np.nan * head(hidden)[0, 0])
     with pytest.raises(ValueError, match="diverged: the loss was nan in epoch 1"):
         train(TrainingConfig(SMALL, "paper"), tmp_path)
     assert not list(tmp_path.iterdir())

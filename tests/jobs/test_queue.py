@@ -19,7 +19,10 @@ SLOW = TrainingConfig(MODEL, spectra=2000, epochs=5000).to_dict()
 
 
 def workers():
-    return [child for child in psutil.Process().children() if "g21dash.jobs.worker" in " ".join(child.cmdline())]
+    """This test's own: the server's shared queue may have one resting from another test."""
+    children = psutil.Process().children()
+    found = (child for child in children if "g21dash.jobs.worker" in " ".join(child.cmdline()))
+    return [worker for worker in found if worker.environ().get("G21DASH_RUNS") == os.environ["G21DASH_RUNS"]]
 
 
 def until(condition):
@@ -37,12 +40,9 @@ def ended(jobs, run):
 
 @pytest.fixture
 def jobs():
-    jobs = JobQueue(1)
+    jobs = JobQueue(1, idle_seconds=0.5)
     yield jobs
-    left = workers()
-    for worker in left:
-        worker.kill()
-    assert not left
+    until(lambda: not workers())
 
 
 def test_runs_wait_their_turn_and_all_end(jobs):
@@ -56,6 +56,25 @@ def test_runs_wait_their_turn_and_all_end(jobs):
     assert [ended(jobs, run).state for run in (slow, cancelled)] == ["cancelled"] * 2
     assert ended(jobs, quick).state == "finished"
     assert len(Network.load(quick.folder).history) == 2
+
+
+def test_a_ready_worker_takes_one_run_after_another_and_each_can_be_watched():
+    jobs = JobQueue(1, idle_seconds=2)
+    jobs.warm()
+    jobs.warm()
+    first = jobs.submit("train", QUICK, {store.WATCHED: b'{"T_z0": 12}'})
+    (worker,) = workers()
+    second, slow = jobs.submit("train", QUICK), jobs.submit("train", SLOW)
+    assert until(lambda: slow.replay).epochs[0] == 0
+    assert workers() == [worker]
+    watched, usual = (Network.load(run.folder) for run in (first, second))
+    assert watched.scores == usual.scores
+    assert watched.replay.true_signal_k == pytest.approx(MODEL.signal(T_z0=12), abs=1e-7)
+    assert first.replay is None
+    jobs.cancel(slow)
+    ended(jobs, slow)
+    jobs.warm()
+    until(lambda: not workers())
 
 
 def test_a_killed_worker_is_reported_and_the_queue_goes_on(jobs):
@@ -84,7 +103,7 @@ def test_a_second_server_follows_and_cancels_live_runs_and_cannot_delete_them(jo
     assert not running.folder.exists()
 
 
-def test_a_killed_servers_runs_have_stopped_and_its_worker_never_waited_on_its_input(jobs):
+def test_a_killed_servers_runs_have_stopped(jobs):
     code = f"""
 import sys
 from g21dash.jobs.queue import JobQueue
@@ -96,7 +115,6 @@ sys.stdin.read()
         runs = [store.Run.find(run_id) for run_id in server.stdout.readline().split()]
         assert [jobs.status(run).active for run in runs] == [True, True]
         (worker,) = psutil.Process(server.pid).children()
-        assert Path(f"/proc/{worker.pid}/fd/0").readlink() == Path(os.devnull)
         server.kill()
     assert [jobs.status(run).message for run in runs] == [status.INTERRUPTED] * 2
     until(lambda: not worker.is_running() or worker.status() == "zombie")

@@ -1,0 +1,61 @@
+"""The pretrained networks beside the exact posterior, on the same spectra from their priors."""
+
+import sys
+
+import numpy as np
+from joblib import Parallel, delayed
+from threadpoolctl import threadpool_limits
+
+from benchmarks.common import each, prior_draws
+from g21dash import Network
+from g21dash.inference import least_squares, sampler
+from g21dash.inference.fisher import PRIOR_PRECISION
+from g21dash.inference.likelihood import Likelihood
+from g21dash.networks.network import PRETRAINED
+from g21dash.parameters import to_cube
+
+COUNT = 40
+
+
+def described(model, draws):
+    """The signal parameters' means on the unit scale, and the mean width of the signal's 68% band."""
+    signals = model.thinned(128).evaluate({name: column[:1000] for name, column in draws.items()}, signal_only=True)
+    width = np.ptp(np.quantile(signals, [0.16, 0.84], axis=0), axis=0).mean()
+    return np.r_[to_cube(model.signal_parameters, draws).mean(axis=0), width]
+
+
+def exact(model, hours, values, seed):
+    """A spectrum and its `described` posterior, which is None if the sampler failed."""
+    data = model.observe(hours, seed, **values)
+    likelihood = Likelihood(model, data, model.noise(data, hours))
+    with threadpool_limits(1):
+        posterior = sampler.sample(likelihood, least_squares.refine(likelihood, to_cube(model.parameters, values)))
+    return data, described(model, posterior.draws) if posterior.converged else None
+
+
+def compared(network, references):
+    """The R² that the network loses, and its band over the exact one's.
+
+    An estimator loses its mean square distance from the posterior's mean, over the prior's variance.
+    """
+    pairs = [
+        (described(network.model, network.sample(data, 4000, 0)), own) for data, own in references if own is not None
+    ]
+    ours, theirs = np.transpose(pairs, (1, 0, 2))
+    return len(pairs), PRIOR_PRECISION * np.mean((ours - theirs)[:, :-1] ** 2), np.median(ours[:, -1] / theirs[:, -1])
+
+
+def references(network):
+    truths = enumerate(each(prior_draws(network.model, COUNT)))
+    return Parallel(-1)(delayed(exact)(network.model, network.config.hours, values, seed) for seed, values in truths)
+
+
+if __name__ == "__main__":
+    print(
+        "| Network | Spectra | Signal R² below the exact posterior's | Band over the exact one, median |\n"
+        + "|---" * 4
+        + "|"
+    )
+    for name in sys.argv[1:] or PRETRAINED:
+        network = Network.pretrained(name)
+        print("| `{}` | {} | {:.4f} | {:.2f} |".format(name, *compared(network, references(network))), flush=True)
