@@ -1,4 +1,4 @@
-"""Builds and fits the Keras model. Only this module and its optimiser import TensorFlow, and only workers import them."""
+"""Builds and fits the Keras model. Only this and its optimiser import TensorFlow, and only workers import them."""
 
 import contextlib
 import os
@@ -14,8 +14,8 @@ import numpy as np
 import tensorflow as tf
 
 from g21dash.networks.config import TrainingConfig
-from g21dash.networks.mixture import LOG_PRECISION_LIMIT, split_outputs
 from g21dash.networks.keras_soap import Soap
+from g21dash.networks.mixture import LOG_PRECISION_LIMIT, split_outputs
 
 # From the targets, the last hidden layer's values, the output layer, and how many rows train the posterior's shape.
 Loss = Callable[[Any, Any, Any, int | None], Any]
@@ -125,12 +125,13 @@ def fit(
     descend = tf.function(descend, autograph=False).get_concrete_function(
         x, y, tf.TensorSpec((None, config.batch), "int64")
     )
-    untrained = float(measure(x_check, y_check))
+    validate = tf.function(measure, autograph=False).get_concrete_function(x_check, y_check)
+    untrained = float(validate(x_check, y_check))
     for number in range(1, config.epochs + 1):
         batches = rng.permutation(len(x))[: steps * config.batch].reshape(steps, -1)
         stretches = optimizer.stretches(batches) if config.is_tuned else [batches]
         trained = sum(float(descend(x, y, tf.constant(stretch, "int64"))) for stretch in stretches) / steps
-        validated = float(measure(x_check, y_check))
+        validated = float(validate(x_check, y_check))
         if not np.isfinite([trained, validated]).all() or (
             number == config.epochs and min(trained, validated) > 3 * untrained
         ):

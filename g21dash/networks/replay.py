@@ -72,7 +72,7 @@ class Replay:
 
 
 class Recorder:
-    """Adds a frame to `replay` after some of a run's epochs: after each of a short run, and ever more rarely in a long one."""
+    """Adds a frame to `replay` after each epoch of a short run, and ever more rarely in a long one."""
 
     def __init__(
         self, model: ForwardModel, epochs: int, inputs: Array, cube: Array, watched: Values, spectrum_k: Array

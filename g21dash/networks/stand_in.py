@@ -48,7 +48,7 @@ def _on_nodes(features: Features, nodes: Array, projection: Array) -> StandIn:
 
 
 def coarsest(features: Features, hours: float, rng: np.random.Generator) -> StandIn:
-    """The fewest nodes that give every feature to a small share of its noise over the prior, or else all the channels."""
+    """The fewest nodes that give every feature to a small share of its noise, or else all the channels."""
     whole, model = StandIn(features), features.model
     if not model.has_foreground:  # and so next to no noise
         return whole

@@ -66,7 +66,7 @@ class Task:
         if self.method == "pretrained":
             network = Network.pretrained(self.case)
         else:
-            recipe = {} if self.method == "tuned" else {"recipe": "paper", "draws": self.method}
+            recipe: dict[str, Any] = {} if self.method == "tuned" else {"recipe": "paper", "draws": self.method}
             network = train(TrainingConfig(model, hours=self.hours, seed=self.seed, **recipe))
         title = f"Case {self.case}. {METHODS[self.method]}, {self.hours:g} h"
         scores = asdict(network.scores)

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import psutil
@@ -20,9 +21,12 @@ SLOW = TrainingConfig(MODEL, spectra=2000, epochs=5000).to_dict()
 
 def workers():
     """This test's own: the server's shared queue may have one resting from another test."""
-    children = psutil.Process().children()
-    found = (child for child in children if "g21dash.jobs.worker" in " ".join(child.cmdline()))
-    return [worker for worker in found if worker.environ().get("G21DASH_RUNS") == os.environ["G21DASH_RUNS"]]
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.NoSuchProcess):
+            if "g21dash.jobs.worker" in child.cmdline() and child.environ()["G21DASH_RUNS"] == str(paths.runs()):
+                found.append(child)
+    return found
 
 
 def until(condition):
