@@ -23,7 +23,7 @@ TITLES = {
     "smooth": "Maximally smooth, 10 terms",
     "network": "Pretrained network",
 }
-LIMIT_SPECTRA, METHOD_SPECTRA = 400, 20
+LIMIT_SPECTRA, METHOD_SPECTRA = 200, 20
 
 
 def _skies(model: ForwardModel, hours: float, count: int, seed: int) -> Iterator[tuple[Values, Likelihood]]:
