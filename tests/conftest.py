@@ -20,6 +20,14 @@ def edges_folder():
     return folder
 
 
+@pytest.fixture(scope="session")
+def sky_map():
+    path = Path(os.environ.get("G21DASH_SKY") or ROOT.parent / "shared" / "reference" / "sky_nside16.npz")
+    if not path.exists():
+        pytest.skip("the GSM2016 map is not redistributed; set G21DASH_SKY to a .npz file of it at nside 16")
+    return path
+
+
 @pytest.fixture(autouse=True)
 def runs_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("G21DASH_RUNS", str(tmp_path / "runs"))

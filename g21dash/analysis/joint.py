@@ -1,7 +1,7 @@
 """One signal in several spectra, such as one for each sidereal time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -130,13 +130,14 @@ def recover_jointly(
         report("Fitting each", done, len(spectra))
         each.append(begin(spectrum, model, hours).with_rivals())
     posterior = sampler.sample_jointly([(one.likelihood, one.best) for one in each], seed, report)
-    result = JointRecovery(posterior, each, [one.chi2 for one in each])
-    if not posterior.converged:
-        return result
-    top = {name: column[posterior.log_likelihood.argmax()] for name, column in posterior.draws.items()}
+    free = models[0].signal_parameters
+    if posterior.converged:
+        shared = to_cube(free, posterior.draws)[posterior.log_likelihood.argmax()]
+    else:  # often because the spectra disagree, which a compromise then shows
+        shared = np.mean([one.best[one.model.columns(free)] for one in each], axis=0)
     chi2 = []
     for one in each:
-        cube, free = one.best.copy(), one.model.signal_parameters
-        cube[one.model.columns(free)] = to_cube(free, top)
+        cube = one.best.copy()
+        cube[one.model.columns(free)] = shared
         chi2.append(float(one.likelihood.chi2(least_squares.solve_linear(one.likelihood, cube))))
-    return replace(result, chi2=chi2)
+    return JointRecovery(posterior, each, chi2)

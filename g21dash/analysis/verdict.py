@@ -82,9 +82,14 @@ def quiet_doubts(likelihood: Likelihood, best: Array) -> list[str]:
 
 
 def is_gross(likelihood: Likelihood, best: Array) -> bool:
-    """Whether the model misses the data so widely that its posterior would mean nothing."""
-    dof = likelihood.channels
-    return likelihood.known_noise and not likelihood.chi2(best) < dof + 10 * np.sqrt(2 * dof)
+    """Whether the model misses the data so widely that its posterior would mean nothing.
+
+    With no stated noise, that is when the residual is one smooth curve.
+    """
+    dof, pulls = likelihood.channels, likelihood.residual(best)
+    if likelihood.known_noise:
+        return not pulls @ pulls + likelihood.rest < dof + 10 * np.sqrt(2 * dof)
+    return bool(pulls @ pulls > max(dof / 2, 20 * np.sum(np.diff(pulls) ** 2)))
 
 
 def fit_doubts(likelihood: Likelihood, best: Array) -> list[str]:

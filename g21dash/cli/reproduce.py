@@ -18,9 +18,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--cases", nargs="+", default=list(CASES), type=str.lower, help="(default: all eight)")
     parser.add_argument("--seeds", nargs="+", default=[0], help="the tables give the mean over these (default: 0)")
     parser.add_argument("--hours", nargs="+", default=[HOURS.fiducial], type=float, help="a set of tables for each")
-    parser.add_argument("--tuned", action="store_true", help="also train the tuned recipe, a minute each time")
-    text = "also sample the exact limit of 1d and 2d, and run the other methods of Table 12: 15 minutes of one core"
+    parser.add_argument("--tuned", action="store_true", help="also train the tuned recipe, 20 s each time")
+    text = "also sample the exact limit of 1d and 2d, and run the other methods of Table 12: 10 minutes of one core"
     parser.add_argument("--exact", action="store_true", help=text)
+    parser.add_argument("--ladder", action="store_true", help="also add each real effect to case 1d, and retrain")
     options.add_jobs(parser, "processes, of about 1 GB each")
     parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster, whose workers have g21dash")
     options.add_overwrite(parser, "files that this command did not write, or that were edited since")
@@ -49,7 +50,7 @@ def _figure(network: Network, title: str) -> bytes:
 
 
 def run(args: Namespace) -> None:
-    tasks = plan(args.cases, args.seeds, args.hours, args.tuned, args.exact)
+    tasks = plan(args.cases, args.seeds, args.hours, args.tuned, args.exact, args.ladder)
     with _workers(args), output.progress() as report:
         board = reproduce(tasks, args.out, _figure, report, args.overwrite)
     if args.json:

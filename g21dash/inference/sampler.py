@@ -8,7 +8,7 @@
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 from scipy.special import logsumexp
@@ -27,7 +27,7 @@ _PARTICLES, _BATCH = 1200, 2000
 _WANTED, _NEEDED = 800, 300  # effective draws: where to stop, and the fewest that count as converged
 _BATCHES, _ATTEMPTS = 12, 5
 _CHECKED = 48
-_JOINT_NODES, _JOINT_DRAWS, _JOINT_REPEATS = 64, 1000, 2  # the last for each spectrum, so that the weights stay even
+_JOINT_NODES, _JOINT_DRAWS, _JOINT_REPEATS = 48, 250, 2  # the last for each spectrum, so that the weights stay even
 _TOLERANCE = 0.15  # scatter in log likelihood between a stand-in and the whole spectrum
 _MISSED = 15.0  # log likelihood by which least squares may beat every draw
 
@@ -156,30 +156,35 @@ def sample_jointly(fits: Sequence[tuple[Likelihood, Array]], seed: int = 0, repo
         spaces.append(Space(next(s for s in stand_ins if s is likelihood or s.data_k.size >= _JOINT_NODES), inside))
     first = spaces[0]
 
-    def log_rough(position: Array) -> Array:
-        prior = first.log_prior(position)
-        return sum(space.log_rough(position) for space in spaces) - (len(spaces) - 1) * np.where(
-            np.isfinite(prior), prior, 0
-        )
+    def log_once_only(densities: Iterable[Array], position: Array) -> Array:
+        """The product of the spectra's posteriors, with the prior that each holds counted once."""
+        return sum(densities) - (len(spaces) - 1) * np.nan_to_num(first.log_prior(position), neginf=0)
 
-    particles = smc.temper(
-        first.from_prior(_PARTICLES, rng), first.log_prior, log_rough, rng, deadline, _reporting(report)
-    )
-    proposal = smc.Proposal(particles, 8, rng)
-    position = proposal.draw(_JOINT_DRAWS, rng)
-    prior, marginal = first.log_prior(position), np.zeros(_JOINT_DRAWS)
-    for done, space in enumerate(spaces):
-        report("Sampling", done, len(spaces))
-        solved, weights = Product(space, None), []
-        for _ in range(_JOINT_REPEATS * len(spaces)):
-            points = solved.completed(position, rng)
-            weights.append(space.log_exact(points) - solved.log_density(points))
-        marginal += logsumexp(weights, axis=0) - np.log(len(weights)) - np.where(np.isfinite(prior), prior, 0)
-    weight = prior + marginal - proposal.log_density(position)
+    def log_rough(position: Array) -> Array:
+        return log_once_only((space.log_rough(position) for space in spaces), position)
+
+    def log_integrated(space: Space, position: Array) -> Array:
+        solved = Product(space, None)
+        points = solved.completed(np.tile(position, (_JOINT_REPEATS * len(spaces), 1)), rng)
+        ratios = (space.log_exact(points) - solved.log_density(points)).reshape(-1, len(position))
+        return logsumexp(ratios, axis=0) - np.log(len(ratios))
+
+    start = first.from_prior(_PARTICLES, rng)
+    proposal = smc.Proposal(smc.temper(start, first.log_prior, log_rough, rng, deadline, _reporting(report)), 8, rng)
+    positions, density, weight = np.zeros((0, first.searched)), np.zeros(0), np.zeros(0)
+    while not weight.size or (smc.effective_size(weight) < _NEEDED and time.monotonic() < deadline):
+        position = proposal.draw(_JOINT_DRAWS, rng)
+        positions = np.vstack([positions, position])
+        density = np.r_[density, log_once_only((log_integrated(space, position) for space in spaces), position)]
+        weight = density - proposal.log_density(positions)
+        report("Sampling", min(int(smc.effective_size(weight)), _NEEDED), _NEEDED)
+        if smc.effective_size(weight) < len(weight) / 50:
+            break
     kept = smc.resample(weight, DRAWS, rng) if np.isfinite(weight).any() else np.zeros(0, int)
-    draws = from_cube(first.likelihood.model.searched, first.cube(position[kept]))
-    problem, seconds = _problem(weight, marginal, -np.inf), time.thread_time() - started
-    return Posterior(draws, marginal[kept], *smc.evidence(weight), smc.effective_size(weight), problem, seconds)
+    draws = from_cube(first.likelihood.model.searched, first.cube(positions[kept]))
+    marginal = density[kept] - first.log_prior(positions[kept])
+    problem, seconds = _problem(weight, density, -np.inf), time.thread_time() - started
+    return Posterior(draws, marginal, *smc.evidence(weight), smc.effective_size(weight), problem, seconds)
 
 
 def _reporting(report: Report) -> Callable[[float], None]:

@@ -25,7 +25,8 @@ from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum
 
 WIDE_TEC = "1d-wide"
-PRETRAINED = (*CASES, WIDE_TEC)
+TELESCOPES = {"edges": "an EDGES-like telescope", "reach": "a REACH-like telescope"}
+PRETRAINED = (*CASES, WIDE_TEC, *TELESCOPES)
 COVARYING = "it was trained on co-varying draws, so it assumes that all parameters rise together"
 OVERCONFIDENT = "its intervals were too narrow on its own test set, so train it on more spectra or for fewer epochs"
 
@@ -252,7 +253,7 @@ class Network(Displayed):
 
     @staticmethod
     def pretrained(case: str) -> "Network":
-        """The bundled network for a case, "1a" to "2d", or "1d-wide" for a varying TEC of 4 to 12 TECU."""
+        """The bundled network for a case, "1a" to "2d"; "1d-wide" for a varying TEC; or "edges" or "reach"."""
         return _pretrained(checks.choice("case", case, PRETRAINED))
 
     @staticmethod

@@ -16,9 +16,9 @@ from g21dash.inference.progress import Report, silent
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.network import Network
 from g21dash.networks.training import train
-from g21dash.paper import methods, scoreboard
+from g21dash.paper import ladder, methods, scoreboard
 from g21dash.paper.checksums import OutputFolder
-from g21dash.paper.scoreboard import METHODS, OTHER_METHODS, Scoreboard, Table
+from g21dash.paper.scoreboard import LADDER, METHODS, OTHER_METHODS, Scoreboard, Table
 from g21dash.parallel import in_rounds
 from g21dash.parameters import HOURS, check_hours
 from g21dash.physics.cases import CASES
@@ -27,7 +27,7 @@ from g21dash.release import RELEASE
 from g21dash.spreadsheet import csv_bytes
 
 Figure = Callable[[Network, str], bytes]
-_UNDRAWN = ("exact", "limit", OTHER_METHODS)
+_UNDRAWN = ("exact", "limit", OTHER_METHODS, LADDER)
 _EXACT_CASES = ("1d", "2d")
 
 
@@ -58,6 +58,8 @@ class Task:
         """The task, its scores and its figure. It writes nothing, so a remote worker needs no shared disk."""
         if self.method == OTHER_METHODS:
             return self, methods.percent_errors(self.case, self.hours, self.seed), None
+        if self.method == LADDER:
+            return self, ladder.scores(self.case, self.hours, self.seed), None
         model = ForwardModel.case(self.case)
         if self.method == "exact":
             return self, {"r2": methods.exact_limit(model, self.hours, self.seed)}, None
@@ -76,11 +78,16 @@ class Task:
 
 
 def plan(
-    cases: Iterable[str], seeds: Iterable[int], hours: Iterable[float], tuned: bool, exact: bool = False
+    cases: Iterable[str],
+    seeds: Iterable[int],
+    hours: Iterable[float],
+    tuned: bool,
+    exact: bool = False,
+    rungs: bool = False,
 ) -> list[Task]:
     """Every task, once. The pretrained networks give their stored scores, so only at the hours that they learned.
 
-    `exact` adds the exact limit of cases 1d and 2d, and the other methods of Table 12.
+    `exact` adds the exact limit of cases 1d and 2d, and the other methods of Table 12. `rungs` adds the ladder.
     """
     tasks = (
         Task(checks.choice("case", case, CASES), method, checks.seed(seed), check_hours(time))
@@ -92,8 +99,11 @@ def plan(
         if method != "exact" or (exact and case in _EXACT_CASES)
     )
     planned = list(dict.fromkeys(tasks))
-    settings = dict.fromkeys((task.seed, task.hours) for task in planned if exact and task.hours == HOURS.fiducial)
-    return planned + [Task(signal, OTHER_METHODS, *setting) for setting in settings for signal in methods.SIGNALS]
+    settings = dict.fromkeys((task.seed, task.hours) for task in planned if task.hours == HOURS.fiducial)
+    further = {OTHER_METHODS: methods.SIGNALS if exact else (), LADDER: ladder.RUNGS if rungs else ()}
+    return planned + [
+        Task(name, method, *one) for one in settings for method, names in further.items() for name in names
+    ]
 
 
 def _stored(folder: OutputFolder, task: Task) -> dict[str, Any] | None:
@@ -113,7 +123,7 @@ def _tables(entries: Sequence[Mapping[str, Any]]) -> dict[str, bytes]:
     seeds = ", ".join(map(str, dict.fromkeys(entry["seed"] for entry in entries)))
     for time in times:
         suffix, part = f"-{time:.15g}h" if len(times) > 1 else "", board.at(time)
-        tables = [table for table in (part.summary(), *part.tables()) if table.rows]
+        tables = [table for table in (part.summary(), *part.tables(), part.ladder()) if table.rows]
         files |= {f"{table.name}{suffix}.csv": csv_bytes([table.header, *table.rows]) for table in tables}
         sections = [f"# The paper, side by side\n\n{time:g} h of observing; the mean over seeds {seeds}."]
         sections += [f"## {table.title}\n\n{markdown(table)}" for table in tables]
@@ -176,7 +186,8 @@ def reproduce(
     entries = {task: entry for task in tasks if (entry := _stored(folder, task))}
     # Tasks of one method take about as long as each other, so few workers wait for the end of a round.
     waiting = sorted(
-        (task for task in tasks if task not in entries), key=lambda task: [*METHODS, OTHER_METHODS].index(task.method)
+        (task for task in tasks if task not in entries),
+        key=lambda task: [*METHODS, OTHER_METHODS, LADDER].index(task.method),
     )
     earlier = _adopt_unlisted(folder)
     for task in waiting:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from g21dash import paths
-from g21dash.paper import methods, published
+from g21dash.paper import ladder, methods, published
 from g21dash.physics.cases import CASES
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.parts import SIGNALS
@@ -25,6 +25,7 @@ METHODS = {
     "limit": "Forecast limit",
 }
 OTHER_METHODS = "methods"  # an entry of this method has a signal for its case, and {method: errors} for its scores
+LADDER = "ladder"  # and one of this has a rung for its case, and {network: R²}
 _METRICS = {"r2": "R²", "rmse_scaled": "RMSE, min-max scale", "rmse_relative": "RMSE, relative", "mape": "MAPE (%)"}
 
 
@@ -114,6 +115,16 @@ class Scoreboard:
             )
         header = ["Signal", "Parameter", "Published, each on its own spectra", *methods.TITLES.values()]
         return Table("table-12-methods", "Table 12: MAPE (%) of other methods, ours on the same spectra", header, rows)
+
+    def ladder(self) -> Table:
+        """The mean R² over the signal's parameters on each rung that has been run."""
+        names = [p.name for p in ForwardModel.case(ladder.CASE).signal_parameters]
+        rows = [
+            [ladder.RUNGS[rung][0], *(self._mean(rung, LADDER, network, names) for network in ladder.NETWORKS)]
+            for rung in self._cases(ladder.RUNGS)
+        ]
+        title = f"Signal R² when case {ladder.CASE} meets what the paper leaves out"
+        return Table(LADDER, title, ["Added", *ladder.NETWORKS.values()], rows)
 
     def tables(self) -> list[Table]:
         """The paper's Tables 4 to 7 and 12."""

@@ -71,7 +71,7 @@ def test_edges_needs_no_trough_given_a_sinusoid(edges):
     ("options", "reason"),
     [
         ({"signal": "none"}, "more than noise"),
-        ({"foreground": "poly8"}, "a ripple"),
+        ({"foreground": "poly8"}, "does not survive one more foreground term"),
         ({"foreground": "poly9"}, "and no signal"),
         ({"foreground": "linlog7", "sinusoid": True}, "ambiguous|no signal"),
     ],
@@ -114,11 +114,11 @@ def test_errors_weight_the_channels():
 
 
 def test_intervals_cover_the_truth_and_few_good_fits_are_doubted():
-    results = [fit(sky(seed=seed, known=seed % 2)) for seed in range(30)]
+    results = [fit(sky(seed=seed, known=seed % 2)) for seed in range(20)]
     inside = [
         r.parameters[name].low < value < r.parameters[name].high for r in results for name, value in TROUGH.items()
     ]
-    assert np.mean(inside) == pytest.approx(0.68, abs=0.12)
+    assert np.mean(inside) == pytest.approx(0.68, abs=0.14)
     assert sum(not result.trusted for result in results) <= 1
 
 

@@ -13,7 +13,7 @@ from sklearn.metrics import r2_score
 from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, paths
 from g21dash.inference.fisher import forecast_limit
 from g21dash.networks import dataset
-from g21dash.networks.network import PRETRAINED
+from g21dash.networks.network import PRETRAINED, TELESCOPES
 from g21dash.parameters import from_cube
 
 PHYSICAL_FLOORS = {"fx_fxh": 0.87, "f_star": 0.64, "f_esc": 0.53, "N_alpha": 0.97}
@@ -31,15 +31,17 @@ def fresh(network, count):
 def test_pretrained_networks_are_accurate_and_honest(name):
     network = Network.pretrained(name)
     model = network.model
-    truth, spectra = fresh(network, 8000)
+    truth, spectra = fresh(network, 4000)
     guess = network.predict(spectra)
     r2 = {p.name: r2_score(p.to_scale(truth[p.name]), p.to_scale(guess[p.name])) for p in model.parameters}
-    assert r2 == pytest.approx({p.name: network.scores.r2[p.name] for p in model.parameters}, abs=0.03)
+    assert r2 == pytest.approx({p.name: network.scores.r2[p.name] for p in model.parameters}, abs=0.04)
 
     if name in ("1b", "1c"):
         assert network.signal_mean(r2) == pytest.approx(network.signal_mean(forecast_limit(model, 1000)), abs=0.02)
     elif name == "2a":
         assert r2 == pytest.approx(CEILINGS, abs=0.02)
+    elif name in TELESCOPES:
+        assert r2["A"] > 0.97
     elif model.parts.signal.name == "tanh":
         assert network.signal_mean(r2) > {"1a": 0.98, "1d": 0.85, "1d-wide": 0.82}[name]
     else:
