@@ -82,12 +82,13 @@ def drift(freq_mhz: Array, temperature_k: Array) -> Plot:
 def drift_residual(freq_mhz: Array, temperature_k: Array, series: Foreground) -> Plot:
     """What a fit of `series` leaves of a drift scan at each time, which is where a chromatic beam shows."""
     left = np.array([causes.less_smooth(series, freq_mhz, row, row) for row in temperature_k])
-    reach, sizes = float(f"{max(1e3 * np.quantile(np.abs(left), 0.99), 1e-3):.2g}"), [rms(row) for row in left]
+    reach, sizes = float(f"{max(np.quantile(np.abs(left), 0.99), 1e-6):.2g}"), [rms(row) for row in left]
+    scale, unit = (1.0, "K") if reach >= 2 else (1e3, "mK")
     best, worst = (
         f"{temperature_text(sizes[row])} at {TIMES_H[row]:.1f} h" for row in (np.argmin(sizes), np.argmax(sizes))
     )
-    shades = Shades("Residual (mK)", "diverging", (-reach, reach))
-    return _waterfall("Drift scan, less a smooth fit", freq_mhz, 1e3 * left, shades, f"RMS from {best} to {worst}")
+    shades = Shades(f"Residual ({unit})", "diverging", (-scale * reach, scale * reach))
+    return _waterfall("Drift scan, less a smooth fit", freq_mhz, scale * left, shades, f"RMS from {best} to {worst}")
 
 
 def with_times(waterfall: Plot, lst_h: float, span_h: float) -> Plot:
@@ -121,7 +122,7 @@ def by_cause(scene: Scene, series: Foreground) -> Plot:
         limits = extent([noise, *(np.quantile(curve.y, [0.02, 0.98]) for curve in curves)], log=False)
     return Plot(
         "causes",
-        "What a smooth fit leaves, by cause",
+        "What a smooth fit leaves",
         FREQUENCY,
         "Residual (mK)",
         curves,

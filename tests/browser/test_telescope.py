@@ -1,7 +1,7 @@
 """The Telescope tab in a browser."""
 
 from tests.browser.test_layout import CLIPPED
-from tests.ui.test_telescope import cos2_table
+from tests.ui.test_telescope import TROUGH, cos2_table
 
 # A sum over each plot's image, and over its first line after that.
 SUMS = """plot.renderers.slice(0, 3).map(({data_source: {data}}) => Object.values(data)
@@ -46,6 +46,6 @@ def test_a_phone_fits_the_tab_and_takes_a_beam(visit):
 
 
 def test_several_times_are_fitted_in_a_worker(visit):
-    visitor = visit("tab=Recover&telescope=1&effects=beam&signal=gaussian&A=0.15&fmax=130&channels=48&lst=2.5&times=2")
+    visitor = visit(f"{TROUGH}&effects=beam&lst=2.5&times=2&tab=Recover")
     visitor.sees("2 times together find a depth")
     visitor.plots(2)

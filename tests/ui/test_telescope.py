@@ -182,13 +182,13 @@ def test_a_visitors_map_and_beam_are_used_pinned_and_exported_but_not_linked():
     state.assign(pin=pins.add(state), tab="Explore")
     assert link.unpin(state.pin[0], state.tables)[1].model.parts == scene.model.parts
 
-    found, other = {"print": lambda *_, **__: None}, State(channels=32)
+    found, other = {"print": lambda *_, **__: None}, State()
     exec(script(scene), found)
     np.testing.assert_array_equal(found["observed"], scene.observed)
     other.assign(
         **experiment.recorded_settings(Spectrum.from_bytes(records.spectrum_of(scene).to_bytes(".csv"), "a.csv"))
     )
-    np.testing.assert_array_equal(link.scene_of(other).parts.antenna, scene.parts.antenna)
+    assert (other.model.parts, other.values) == (scene.model.parts, scene.values)
     again = opened(link.encode(state)).visit
     assert "cannot hold a sky map" in again.notice[2]
     assert (again.state.telescope, again.state.beam) == (True, "")

@@ -36,7 +36,7 @@ class Telescope(Tab):
         self._use, self._controls = Controls(self.state, look="offer"), Controls(self.state, look="dials")
         self._problem, self._caveats = Text(), Text()
         self._sky = Grid(visit, height=30, most=1, linked=False, fill=True)
-        self._spectra = Grid(visit, height=19, most=1, fill=True)
+        self._spectra = Grid(visit, height=21, most=1, fill=True)
         self._plots: dict[str, Plot] = {}
         halves = (
             stack(grid.view, flex=f"{share} 1 21em", width="auto")
