@@ -61,7 +61,7 @@ def moves(browser, server, query="", count=6, ours=True, release=False, name="T_
     visitor.page.goto(f"{server.url}?{query}")
     visitor.plots(count)
     time.sleep(2)
-    slider = visitor.page.get_by_role("slider", name=name).element_handle() if ours else None
+    slider = visitor.page.get_by_role("slider", name=name, exact=True).element_handle() if ours else None
     process, steps = psutil.Process(server.process.pid), np.linspace(*values, 20).round(digits).tolist()
     before = cpu_seconds(process)
     times = [visitor.page.evaluate(REPAINT, [slider, value, release, 1200 if count > 8 else 500]) for value in steps]
