@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 import time
+import timeit
 import tracemalloc
 from pathlib import Path
 
@@ -51,9 +52,7 @@ def averaged(path):
 
 
 def processor_seconds(work, path):
-    started = time.process_time()
-    work(path)
-    return time.process_time() - started
+    return min(timeit.repeat(lambda: work(path), "gc.enable()", time.process_time, repeat=2, number=1))
 
 
 def peak_mb(work, path):

@@ -36,25 +36,34 @@ class SmoothFits:
         """What each fit leaves of `data`, shape (N, F)."""
         return data - self.terms(data) @ self.basis.T
 
-    def shared(self, data: Array) -> Array:
-        """The residual (F,) that best fits all of `data` together with these fits."""
+    def shared(self, data: Array, terms: Array) -> Array:
+        """The residual (F,) that best fits all of `data` together with these fits, given the `terms` of each alone."""
         totals = self.weights.sum(axis=0)
 
+        def absorbed(fitted: Array) -> Array:
+            return np.sum((self.weights.T @ fitted) * self.basis, axis=1)
+
         def normal(residual: Array) -> Array:
-            return totals * residual - np.sum((self.weights.T @ self.terms(residual)) * self.basis, axis=1)
+            return totals * residual - absorbed(self.terms(residual))
 
         def rough(vector: Array) -> Array:
             return vector - self.basis @ (vector @ self.basis)
 
         size = (len(totals),) * 2
         scaling = LinearOperator(size, lambda vector: rough(rough(vector) / totals), dtype=float)
-        wanted = rough(np.einsum("nf,nf->f", self.weights, self.left(data)))
-        return rough(cg(LinearOperator(size, normal, dtype=float), wanted, rtol=1e-8, maxiter=300, M=scaling)[0])
+        wanted = rough(np.einsum("nf,nf->f", self.weights, data) - absorbed(terms))
+        return rough(cg(LinearOperator(size, normal, dtype=float), wanted, rtol=1e-7, maxiter=300, M=scaling)[0])
 
-    def freedom(self) -> Array:
-        """The share (N, F) of each value's noise that neither its own fit nor the shared residual absorbs."""
-        own = self.weights * (self.covariance.reshape(len(self.weights), -1) @ self._pairs.T)
-        return np.where(self.weights > 0, (1 - own) * (1 - self.weights / self.weights.sum(axis=0)), 0)
+    def freedom(self) -> tuple[Array, Array]:
+        """The degrees of freedom of each channel (F,) and spectrum (N,) after these fits and the shared residual."""
+        left = self.covariance.reshape(len(self.weights), -1) @ self._pairs.T
+        left *= self.weights
+        np.subtract(self.weights > 0, left, out=left)
+        totals = self.weights.sum(axis=0)
+        return (
+            left.sum(axis=0) - np.einsum("nf,nf->f", left, self.weights) / totals,
+            left.sum(axis=1) - np.einsum("nf,nf,f->n", left, self.weights, 1 / totals),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,22 +78,25 @@ class Stack:
     @classmethod
     def of(cls, data: Array, weights: Array, basis: Array) -> "Stack":
         """Fit `data` (N, F), starting from `weights` that are 0 in the gaps, and then from the scatter that is left."""
-        fits, floor = SmoothFits(basis, weights), verdict.rounding(data)
-        if fits.freedom().sum() < 8:
-            raise ValueError("The spectra share too few channels for their scatter to give the noise")
+        floor, scatter = verdict.rounding(data) ** 2, np.empty_like(data)  # large arrays are reused, and `weights` too
         for last in (False, False, True):
-            shared = fits.shared(data)
-            terms = fits.terms(data - shared)
-            scatter = data - shared - terms @ fits.basis.T
-            squares, freedom = fits.weights * (scatter**2 + floor**2), fits.freedom()
+            fits = SmoothFits(basis, weights)
+            of_channels, of_spectra = fits.freedom()
+            if of_channels.sum() < 8:
+                raise ValueError("The spectra share too few channels for their scatter to give the noise")
+            terms = fits.terms(data)
+            shared = fits.shared(data, terms)
+            terms -= fits.terms(shared)
+            np.subtract(data, np.matmul(terms, fits.basis.T, out=scatter), out=scatter)
+            scatter -= shared
             # Each spectrum counts by how well it knows its smooth model across the whole band.
             mean = fits.basis @ np.average(terms, 0, 1 / np.trace(fits.covariance, axis1=1, axis2=2)) + shared
-            variance = _along_the_band(squares.sum(axis=0), freedom.sum(axis=0))
-            weights = fits.weights / variance
+            squares = np.einsum("nf,nf,nf->f", weights, scatter, scatter) + floor * weights.sum(axis=0)
+            weights /= _along_the_band(squares, of_channels)
             if not last:
-                weights /= (((squares / variance).sum(axis=1) + _PRIOR) / (freedom.sum(axis=1) + _PRIOR))[:, None]
-            fits = SmoothFits(basis, weights)
-        return cls(fits, shared, scatter, mean)
+                squares = np.einsum("nf,nf,nf->n", weights, scatter, scatter)
+                weights /= ((squares + _PRIOR) / (of_spectra + _PRIOR))[:, None]
+        return cls(SmoothFits(basis, weights), shared, scatter, mean)
 
     @property
     def sigma_k(self) -> Array:
@@ -94,7 +106,8 @@ class Stack:
     @cached_property
     def correlation(self) -> float:
         """That of the scatter in neighbouring channels."""
-        pulls = self.scatter_k * np.sqrt(self.fits.weights)
+        pulls = np.sqrt(self.fits.weights)
+        pulls *= self.scatter_k
         return float(np.einsum("nf,nf->", pulls[:, 1:], pulls[:, :-1]) / max(np.vdot(pulls, pulls), pulls.size / 4))
 
 

@@ -31,7 +31,7 @@ def sort_lines(lines: list[str]) -> tuple[list[int], dict[int, str], set[int]]:
     comments: dict[int, str] = {}
     ordinary, remarked = [], set()
     for number, line in enumerate(lines, 1):
-        if not line[:1].isdigit() and (aside := _ASIDE.match(line)):
+        if (not line[:1].isalnum() or line[0] == "s") and (aside := _ASIDE.match(line)):
             comments |= {number: line[aside.end() :]} if aside["mark"] else {}
             continue
         ordinary.append(number)
@@ -107,4 +107,4 @@ def parse(lines: list[str], numbers: Sequence[int], separator: str, width: int, 
         )
     if len(frame) != len(lines):
         raise ValueError("A quotation mark is not closed on its own line: close it, or remove it")
-    return [column.to_numpy() for _, column in frame.items()]
+    return [np.asarray(column) for _, column in frame.items()]

@@ -77,6 +77,7 @@ def _choose(columns: list[Column], options: ReadOptions, chosen: dict[str, Colum
         raise ValueError(
             f"The file does not say which column holds the {' and which the '.join(missing)}: "
             f"choose from {listing(candidates)} with {' and '.join(spell(f'{role}_column') for role in missing)}"
+            + (f". If it has no frequencies, give {spell('frequencies')}" if len(missing) == 2 else "")
         )
 
     temperature, rivals = chosen["temperature"], free("temperature")

@@ -19,7 +19,7 @@ from g21dash.spectrum.options import ReadOptions, spell
 from g21dash.spectrum.reader import NoChannels, Reading
 from g21dash.spectrum.screening import screen
 from g21dash.spectrum.sources import Frequencies, content_of, table_of
-from g21dash.spectrum.table import listing
+from g21dash.spectrum.table import MAX_SHOWN, listing
 
 _ARRAYS = {"frequency": "freq_mhz", "temperature": "temperature_k", "error": "sigma_k"}
 _WRITERS = {".csv": export.to_csv, ".npz": export.to_npz}
@@ -236,5 +236,5 @@ def preview(
         chosen = chosen or _one(reading, spectrum)
     except ValueError as error:
         problem = None if chosen else str(error)
-    columns = tuple(column.name for column in reading.table.columns)
+    columns = tuple(column.name for column in reading.table.columns[:MAX_SHOWN])
     return Preview(columns, reading.table.head(), reading.taken(), chosen, problem, count, tuple(spectra))

@@ -88,7 +88,7 @@ def _sheets(data: bytes, limit: int) -> tuple[list[str], list[str]]:
         for row in sheet.iter_rows(values_only=True):
             rows.append(["" if cell is None else re.sub(r'[\t\n\r"]', " ", str(cell)) for cell in row])
             width = max(width, len(row))
-            check_values(area + width * len(rows), limit)
+            check_values(area + max(width, 8) * len(rows), limit)  # even an empty row takes memory
         area += width * len(rows)
         sheets[sheet.title] = ["\t".join(row + [""] * (width - len(row))) for row in rows] or [""]
     fullest = max(sheets.values(), key=lambda lines: sum(bool(re.search(r"(^|\t)-?\d", line)) for line in lines))

@@ -3,6 +3,7 @@
 import io
 import itertools
 import math
+import zlib
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,7 @@ def hdf5_arrays(data: bytes, limit: int) -> Arrays:
                 if item.size and not item.dtype.hasobject:
                     size += max(item.size, math.prod(item.chunks or ())) * item.dtype.itemsize
                     check_unpacked(size, limit)
+                    _check_chunks(item, limit)
                     datasets[path] = item
         if {"data/data", "metadata/freqs"} <= set(datasets):
             return _pygsdata(datasets, _text(datasets["metadata/freqs"].parent.attrs.get("data_unit", "")))
@@ -51,6 +53,18 @@ def hdf5_arrays(data: bytes, limit: int) -> Arrays:
             elif not path.endswith(_ASTROPY):
                 arrays.append((names.labelled(path.rpartition("/")[2], _unit(item)), np.asarray(item[()])))
         return arrays
+
+
+def _check_chunks(dataset: Any, limit: int) -> None:
+    """HDF5 unpacks a chunk whole, whatever size the file declares. Deflate packs by at most 1,032 to 1."""
+
+    def check(chunk: Any) -> None:
+        if 1032 * chunk.size > limit and not chunk.filter_mask:
+            packed = dataset.id.read_direct_chunk(chunk.chunk_offset)[1]
+            check_unpacked(len(zlib.decompressobj().decompress(packed, limit + 1)), limit)
+
+    if dataset.compression == "gzip":
+        dataset.id.chunk_iter(check)
 
 
 def _text(value: Any) -> str:

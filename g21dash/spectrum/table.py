@@ -15,6 +15,7 @@ from g21dash.spectrum.limits import MAX_SPECTRA
 from g21dash.spectrum.options import OFF
 
 MAX_NAME = 100
+MAX_SHOWN = 1000  # columns in a preview
 
 
 @dataclass(eq=False)
@@ -30,10 +31,13 @@ class Column:
         if self.decimal_mark == ".":
             with suppress(ValueError, OverflowError), np.errstate(all="ignore"):
                 return self.cells.astype(float, copy=False), np.broadcast_to(False, self.cells.shape)
-        places: dict[Any, int] = {}
-        which = np.reshape([places.setdefault(c, len(places)) for c in self.cells.ravel().tolist()], self.cells.shape)
+        cells = self.cells.ravel().tolist()
+        places = {cell: i for i, cell in enumerate(set(cells))}  # each distinct cell is parsed once
+        which = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells)) if len(places) > 1 else 0
         parsed = [numerals.parse(str(cell).strip(), self.decimal_mark) for cell in places]
-        return np.array(parsed, dtype=float)[which], np.array([value is None for value in parsed])[which]
+        values, is_text = np.array(parsed, dtype=float), np.array([value is None for value in parsed])
+        which = np.broadcast_to(which, len(cells)).reshape(self.cells.shape)
+        return values[which], is_text[which]
 
     @property
     def values(self) -> Array:
@@ -63,7 +67,7 @@ class Table:
 
     def head(self) -> list[list[str]]:
         """The first five rows as text."""
-        firsts = [np.resize(np.atleast_2d(column.cells)[0, :5], 5) for column in self.columns]
+        firsts = [np.resize(np.atleast_2d(column.cells)[0, :5], 5) for column in self.columns[:MAX_SHOWN]]
         return [[str(cells[row])[:MAX_NAME] for cells in firsts] for row in range(min(5, len(self.positions)))]
 
 

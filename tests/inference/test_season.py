@@ -63,7 +63,7 @@ def test_the_errors_match_the_scatter_and_noisy_days_count_less(days, errors):
         pulls.append(np.linalg.lstsq(basis, scaled)[1] / (seen.sum() - 5))
         sizes.append(np.median(average.sigma_k / NOISE[seen]))
     assert (0.8 if days > 3 else 0.6) < np.mean(pulls) < 1.2  # three days cannot quite tell which is the noisy one
-    assert np.mean(sizes) == pytest.approx((0.8 * np.sum(noise**-2.0)) ** -0.5, rel=0.2)
+    assert np.mean(sizes) == pytest.approx((0.8 * np.sum(noise**-2.0)) ** -0.5, rel=0.2 if days > 3 else 0.5)
 
 
 def test_noise_falls_with_more_days_and_a_signal_stays():

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+import zlib
 
 import h5py
 import numpy as np
@@ -110,7 +111,8 @@ def test_a_fits_image_with_a_frequency_axis(tmp_path):
 
 def test_units_in_attributes_structures_and_scalars(tmp_path):
     with h5py.File(tmp_path / "sky.h5", "w") as file:
-        file["night/freq"], file["night/T"], file["night/err"] = FREQ, SKY, np.full(101, 20)
+        file["night/freq"], file["night/err"] = FREQ, np.full(101, 20)
+        file.create_dataset("night/T", data=SKY, compression="gzip", shuffle=True)
         file["night/err"].attrs["units"] = np.bytes_("mK")
         file["alias"] = h5py.SoftLink("/night/T")
     arrays = {"freq": FREQ, "T": SKY, "err": np.full(101, 20), "err_unit": "mK"}
@@ -172,6 +174,9 @@ def test_the_unpacked_size_is_limited_in_every_format(tmp_path, monkeypatch):
         (folder / f"a.csv.{suffix}").write_bytes(packer.compress(zeros.tobytes()))
     with h5py.File(folder / "a.h5", "w") as file:
         file.create_dataset("T", (10**12,), float, compression="gzip")
+    with h5py.File(folder / "understated.h5", "w") as file:
+        small = file.create_dataset("T", (10,), float, compression="gzip")
+        small.id.write_direct_chunk((0,), zlib.compress(zeros.tobytes()))
     scipy.io.savemat(folder / "a.mat", {"run": {"T": zeros}}, do_compression=True)
     fits.CompImageHDU(zeros.reshape(100, -1).astype("i4")).writeto(folder / "a.fits")
     head = "# %ECSV 1.0\n# ---\n# datatype:\n# - {name: T, datatype: string, subtype: 'float64[1000000]'}\n"
