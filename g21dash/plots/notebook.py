@@ -138,7 +138,8 @@ def _frame(plot: Plot, size: tuple[int, int]) -> dict[str, Any]:
 
 def _layer(plot: Plot, series: Series) -> Any:
     if shades := series.shades:
-        bar = {"colorbar": True, "clabel": shades.label, "clim": shades.limits, "logz": shades.log}
+        bar: dict[str, Any] = {"colorbar": True, "clabel": shades.label, "clim": shades.limits, "logz": shades.log}
+        bar |= {"colorbar_opts": {"padding": 18}, "hooks": [partial(_more_axes, plot, series)]}
         return element(plot, series).opts(backend="bokeh", cmap=list(gradient(shades.palette)), **bar)
     ink = colour(series.colour)
     styles: dict[str, dict[str, Any]] = {
@@ -160,6 +161,7 @@ def _layer(plot: Plot, series: Series) -> Any:
 def _more_axes(plot: Plot, series: Series, drawn: Any, _element: Any) -> None:
     """Add the redshifts above a figure, and the axis to the right that a series belongs to."""
     figure, font = drawn.state, {"axis_label_text_font_size": "9pt"}
+    figure.frame_align = False  # lining it up with a neighbour that has more above it would cut off its lower axis
     if plot.redshift_axis and not figure.select(name="redshift"):
         ticks = plot.redshift_ticks()
         labels: dict[str, Any] = {"axis_label": "Redshift", "major_label_overrides": ticks, **font}
