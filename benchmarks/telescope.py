@@ -64,9 +64,9 @@ def table():
     for name, lst in (("linlog6", 2.5), ("linlog7", 2.5), ("linlog7", 17.8)):
         sky, model = at(lst)
         show(f"{name}, {lst} h", fit(replace(sky, sigma_k=model.noise(sky.temperature_k, HOURS)), name, "gaussian"))
-    for lst in (2.5, 8, 17.8):
+    for lst in (2.5, 8, 13, 17.8):
         show(f"Our Galaxy through the beam, {lst} h", recover(*at(lst)))
-    for times in ((2.5, 8, 13, 17.8), (0, 2.5, 5, 8)):
+    for times in ((2.5, 8, 13, 17.8), (0, 4, 8, 12, 16, 20)):
         show(f"Jointly, {times}", recover_jointly(*zip(*(at(lst, HOURS / 4) for lst in times), strict=True)))
 
 

@@ -31,7 +31,7 @@ LAYERS = [
     "cli",
 ]
 ONLY_IN = {
-    "tensorflow": "networks/keras_fit.py",
+    "tensorflow": "networks/keras_",
     "keras": "networks/keras_fit.py",
     "holoviews": ("plots/elements.py", "plots/printing.py", "plots/notebook.py"),
     "ares": "physics/ares_script.py",

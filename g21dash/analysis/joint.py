@@ -1,7 +1,7 @@
 """One signal in several spectra, such as one for each sidereal time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -18,6 +18,7 @@ from g21dash.inference.posterior import Posterior
 from g21dash.inference.progress import Report, silent
 from g21dash.parameters import to_cube
 from g21dash.physics.forward import ForwardModel
+from g21dash.physics.galaxy import Galaxy
 from g21dash.release import RELEASE
 from g21dash.spectrum import Spectrum
 
@@ -32,7 +33,7 @@ class JointRecovery(Displayed):
     Attributes
     ----------
     posterior : Posterior
-        Of the signal's parameters.
+        Of the signal's parameters, and the antenna's if any is free.
     each : list of Recovery
         Every spectrum's own fit, with its rivals.
     chi2 : list of float
@@ -89,6 +90,15 @@ class JointRecovery(Displayed):
         return Summary(f"{heading} {self.reason}", ["", "Value (68% interval)"], rows)
 
 
+def _with_one_antenna(model: ForwardModel) -> ForwardModel:
+    """The model with its beam's parameters searched for, and so shared, and no longer solved for."""
+    galaxy = model.parts.foreground
+    if not isinstance(galaxy, Galaxy):
+        return model
+    antenna = {p.name for p in galaxy.beam.parameters}
+    return model.with_parts(foreground=replace(galaxy, linear=tuple(n for n in galaxy.linear if n not in antenna)))
+
+
 def recover_jointly(
     spectra: Sequence[Spectrum],
     models: Sequence[ForwardModel],
@@ -98,8 +108,8 @@ def recover_jointly(
 ) -> JointRecovery:
     """Recover one signal from several spectra.
 
-    Each spectrum keeps a foreground and an ionosphere of its own. Shared regions would give smaller errors, but cannot
-    absorb the errors of a sky map, and then the answer is wrong by many sigmas.
+    They share the antenna too. Each keeps a sky and an ionosphere of its own: shared regions would give smaller errors,
+    but cannot absorb the errors of a sky map, and then the answer is wrong by many sigmas.
 
     Parameters
     ----------
@@ -117,9 +127,12 @@ def recover_jointly(
     JointRecovery
     """
     checks.whole("The number of spectra", len(spectra), 2, MAX_SPECTRA)
-    if len(models) != len(spectra) or any(model.parts.signal != models[0].parts.signal for model in models):
+    if (
+        len(models) != len(spectra)
+        or len({(model.parts.signal, _with_one_antenna(model).searched) for model in models}) > 1
+    ):
         raise ValueError(
-            "These models are not allowed: give one for each spectrum, all with the same signal and priors"
+            "These models are not allowed: give one for each spectrum, all with the same signal and antenna"
         )
     for model in models:
         if not model.signal_parameters or model.searched != model.signal_parameters:
@@ -129,15 +142,15 @@ def recover_jointly(
     for done, (spectrum, model) in enumerate(zip(spectra, models, strict=True)):
         report("Fitting each", done, len(spectra))
         each.append(begin(spectrum, model, hours).with_rivals())
-    posterior = sampler.sample_jointly([(one.likelihood, one.best) for one in each], seed, report)
-    free = models[0].signal_parameters
+    fits = [(one.likelihood.of(_with_one_antenna(one.model)), one.best) for one in each]
+    posterior, free = sampler.sample_jointly(fits, seed, report), fits[0][0].model.searched
     if posterior.converged:
         shared = to_cube(free, posterior.draws)[posterior.log_likelihood.argmax()]
     else:  # often because the spectra disagree, which a compromise then shows
         shared = np.mean([one.best[one.model.columns(free)] for one in each], axis=0)
     chi2 = []
-    for one in each:
-        cube = one.best.copy()
-        cube[one.model.columns(free)] = shared
-        chi2.append(float(one.likelihood.chi2(least_squares.solve_linear(one.likelihood, cube))))
+    for likelihood, best in fits:
+        cube = best.copy()
+        cube[likelihood.model.columns(free)] = shared
+        chi2.append(float(likelihood.chi2(least_squares.solve_linear(likelihood, cube))))
     return JointRecovery(posterior, each, chi2)

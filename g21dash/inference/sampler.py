@@ -140,14 +140,14 @@ def sample_jointly(fits: Sequence[tuple[Likelihood, Array]], seed: int = 0, repo
     Parameters
     ----------
     fits : list of (Likelihood, ndarray)
-        Each spectrum's likelihood and best fit. The models must search for the signal's parameters and no others.
+        Each spectrum's likelihood and best fit. The models must search for the same parameters, which are shared.
     seed : int
     report : callable
 
     Returns
     -------
     Posterior
-        Of the signal's parameters. Its log likelihoods are the marginal ones.
+        Of the shared parameters. Its log likelihoods are the marginal ones.
     """
     started, rng = time.thread_time(), np.random.default_rng(checks.seed(seed))
     deadline, spaces = time.monotonic() + MAX_SECONDS, []

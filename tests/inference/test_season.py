@@ -162,5 +162,6 @@ def test_a_season_goes_through_the_beam():
         assert np.mean(((average.temperature_k - there.spectrum(A=0.3)) / average.sigma_k) ** 2) < 1.7
     result = recover_season(Season(nights), model, 3)
     assert sum(one.chi2 for one in result.each) < 1.3 * result.channels
-    value, low, high = np.quantile(result.posterior.draws["A"], [0.5, 0.16, 0.84])
+    assert result.trusted, result.reason
+    value, low, high = result.parameters["A"]
     assert abs(value - 0.3) < 1.5 * (high - low) < 0.1

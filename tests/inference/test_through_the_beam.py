@@ -51,7 +51,7 @@ def test_times_are_fitted_jointly_and_must_agree():
     value, low, high = joint.parameters["A"]
     assert joint.trusted, joint.reason
     assert abs(value - 0.15) < 1.5 * (high - low)
-    assert (high - low) / 2 < 0.9 * min(forecast(model, 300, **TROUGH, TEC=3).sigma["A"] for model in models)
+    assert (high - low) / 2 < 0.75 * min(forecast(model, 300, **TROUGH, TEC=3).sigma["A"] for model in models)
     assert sum(joint.chi2) == pytest.approx(joint.channels, rel=0.25)
     assert "disagree" in recover_jointly([skies[0], observed(lst=8, A=0.3)], models).reason
 
