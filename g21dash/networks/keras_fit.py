@@ -54,7 +54,7 @@ def mixture_loss(scored: np.ndarray, config: TrainingConfig) -> Loss:
     sizes = split_outputs(count)
     rows, columns = np.triu_indices(count, 1)
     identity = np.eye(count, dtype="float32")
-    mean_weight = float(np.clip(8e7 / (config.spectra * config.epochs), 4, 160))
+    mean_weight = float(np.clip(8e7 / (config.spectra * config.epochs), 12.5, 160))
 
     def loss(targets: Any, hidden: Any, head: Any, shaping: int | None) -> Any:
         bias = targets - (hidden @ head.kernel[:, :count] + head.bias[:count])
