@@ -6,6 +6,7 @@ dependencies:
   - python>=3.11,<3.14
   - astropy-base>=7.0
   - bokeh>=3.8
+  - contourpy>=1.2
   - filelock>=3.16
   - h5py>=3.11
   - holoviews>=1.21
@@ -24,8 +25,7 @@ dependencies:
   - tqdm>=4.66
   - pip
   - pip:
-      # conda-forge's TensorFlow does not solve on every platform.
-      - tensorflow>=2.19
+      # conda-forge's TensorFlow does not solve on every platform, so the last line brings PyPI's.
       - keras>=3.9
       - -e .
   # ARES is optional and has its own environment: see docs/physics.md. PyPI's "ares" is an unrelated program.

@@ -1,5 +1,6 @@
-"""The default run, from the click to its stored result, through the server's queue."""
+"""Training, from the click to its stored result and from a cold command line, beside 0.1.1 in G21DASH_RELEASED."""
 
+import json
 import os
 import subprocess
 import sys
@@ -7,50 +8,55 @@ import tempfile
 import time
 from contextlib import suppress
 
+import numpy as np
 import psutil
 
 from benchmarks.common import heading, row
 from g21dash import ForwardModel, Network, TrainingConfig
 from g21dash.jobs.queue import JobQueue
+from g21dash.networks.config import QUICK
+from g21dash.physics import sites
+from g21dash.physics.cases import PRACTICAL_PRIORS
 
 
-def watch(process, running):
-    """Seconds and peak megabytes of a process."""
-    started, peak = time.perf_counter(), 0
-    while running():
+def cold(checkout):
+    """Seconds and signal R² of `g21dash train --case 1d`."""
+    with tempfile.TemporaryDirectory() as out:
+        started, command = time.perf_counter(), [sys.executable, "-m", "g21dash", "train", "--out", out, "--json"]
+        done = subprocess.run(command, cwd=checkout, env=os.environ | {"PYTHONPATH": checkout}, capture_output=True)
+        taken, r2 = time.perf_counter() - started, json.loads(done.stdout)["r2"]
+    return taken, np.mean([r2[p.name] for p in ForwardModel.case("1d").signal_parameters])
+
+
+def clicked(jobs, config):
+    """Seconds, signal R² and the worker's peak megabytes, for a run that finds a worker ready."""
+    started, peak, run = time.perf_counter(), 0, jobs.submit("train", config.to_dict())
+    while jobs.status(run).active:
         with suppress(psutil.Error):
-            peak = max(peak, process.memory_info().rss)
+            peak = max(peak, *(worker.memory_info().rss for worker in psutil.Process().children()))
         time.sleep(0.05)
-    return time.perf_counter() - started, peak / 1e6
-
-
-def run(config):
-    jobs = JobQueue(1)
-    stored = jobs.submit("train", config.to_dict())
-    (worker,) = psutil.Process().children()
-    return *watch(worker, lambda: jobs.status(stored).active), Network.load(stored.folder)
+    taken, network = time.perf_counter() - started, Network.load(run.folder)
+    return taken, network.signal_mean(network.scores.r2), peak / 1e6
 
 
 def main():
-    bare = subprocess.Popen([sys.executable, "-c", "import keras, tensorflow"], stderr=subprocess.DEVNULL)
-    idle = watch(psutil.Process(bare.pid), lambda: bare.poll() is None)
-    model = ForwardModel.case("1d")
-    runs = [run(TrainingConfig(model, seed=seed)) for seed in range(3)]
-    heading("Baseline: a process that only imports TensorFlow")
-    row("Default 1d run, slowest of three seeds", max(took for took, _, _ in runs), idle[0], "s")
-    row("Its peak memory", max(peak for _, peak, _ in runs), idle[1], "MB")
-    print("\nSignal R²:", ", ".join(f"{network.signal_mean(network.scores.r2):.3f}" for *_, network in runs))
-
-    heading("Baseline: the usual size")
-    usual = run(TrainingConfig(model, epochs=2))
-    larger = {
-        "1,000,000 spectra": TrainingConfig(model, epochs=2, spectra=1_000_000),
-        "10,240 channels": TrainingConfig(ForwardModel.case("1d", channels=10_240), epochs=2),
+    (ours, r2), (theirs, old_r2) = cold("."), cold(os.environ["G21DASH_RELEASED"])
+    heading(f"Baseline: 0.1.1's default run, cold (R² {old_r2:.3f})")
+    row(f"Default, from a cold command line (R² {r2:.3f})", ours, theirs, "s")
+    model, jobs = ForwardModel.case("1d"), JobQueue(1)
+    clicked(jobs, TrainingConfig(model, spectra=600, epochs=1))
+    telescope = ForwardModel.build(signal="gaussian", instrument=["receiver"], **sites.telescope("reach"))
+    runs = {
+        **{f"Default, seed {seed}": TrainingConfig(model, seed=seed) for seed in range(3)},
+        "Quick": TrainingConfig(model, **QUICK),
+        "16,384 channels": TrainingConfig(ForwardModel.case("1d", channels=16_384)),
+        "2d": TrainingConfig(ForwardModel.case("2d")),
+        "Priors as known in practice": TrainingConfig(model.with_priors(PRACTICAL_PRIORS)),
+        "A REACH-like telescope": TrainingConfig(telescope.with_priors({"height": (0.8, 0.9), "TEC": (1, 10)})),
     }
-    for name, config in larger.items():
-        took, peak, _ = run(config)
-        row(f"Two epochs with {name}", took, usual[0], "s")
-        row("Its peak memory", peak, usual[1], "MB")
+    for name, config in runs.items():
+        taken, r2, peak = clicked(jobs, config)
+        row(f"{name} (R² {r2:.3f}, {peak:,.0f} MB)", taken, theirs, "s")
 
 
 if __name__ == "__main__":

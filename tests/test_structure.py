@@ -106,6 +106,6 @@ def test_both_lists_of_packages_agree_and_leave_out_pypis_ares():
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
     listed = re.findall(r"- ([\w-]+)(>=[\d.,<]+)", (ROOT / "environment.yml").read_text("utf-8"))
     conda = {name.removesuffix("-base") + least for name, least in listed if name != "python"}
-    assert conda == set(project["dependencies"])
+    assert conda == {name for name in project["dependencies"] if not name.startswith("tensorflow")}
     extras = [name for extra in project["optional-dependencies"].values() for name in extra]
     assert not any(name.startswith("ares") for name in [*conda, *extras])

@@ -160,20 +160,22 @@ class Forecast(Displayed):
         return self.response[:, i] / np.sqrt(PRIOR_PRECISION), adjusted / np.sqrt(PRIOR_PRECISION)
 
     def hours_needed(self, name: str, error: float) -> float:
-        """The hours after which `name` is first known to ±`error`, bias included.
+        """The hours from which `name` is known to ±`error`, bias included.
 
-        It is 0 if the prior suffices, and inf if no time up to 1e9 hours does.
+        It is 0 if the prior suffices, and inf if no time up to 1e9 hours does. A bias can cross zero and grow again,
+        so with one the goal must stay met up to a million hours.
         """
         wanted = checks.number("error", error, 0, np.inf)
 
         def surplus(log_hours: float) -> float:
             return self.total_error(name, 10**log_hours) - wanted
 
-        steps = np.linspace(-30, np.log10(HOURS.limits[1]), 2 if self.omitted is None else 157)
-        if surplus(steps[0]) <= 0:
+        longest = HOURS.limits[1] if self.omitted is None else HOURS.slider[1]
+        steps = np.r_[-30, np.linspace(-3, np.log10(longest), 2 if self.omitted is None else 91)]
+        missed = [i for i, step in enumerate(steps) if surplus(step) > 0]
+        if not missed:
             return 0.0
-        enough = next((step for step in steps[1:] if surplus(step) <= 0), None)
-        return np.inf if enough is None else float(10 ** brentq(surplus, enough - (steps[1] - steps[0]), enough))
+        return np.inf if missed[-1] == len(steps) - 1 else float(10 ** brentq(surplus, *steps[missed[-1] :][:2]))
 
     def summary(self) -> Summary:
         rows = [
