@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 from bokeh import models
 
-from g21dash import ForwardModel, Network, Spectrum, compare, fit, forecast
+from g21dash import ForwardModel, Network, Season, Spectrum, compare, fit, forecast
+from g21dash.analysis.agreement import Agreement, Part
+from g21dash.analysis.joint import recover_jointly
 from g21dash.plots import printing
 from g21dash.plots.explore import Panels
 from g21dash.ui import link
@@ -13,11 +15,15 @@ from g21dash.ui.state import State
 
 MODEL = ForwardModel.build(signal="gaussian", foreground="linlog3", band=(50, 100), channels=40)
 SKY = Spectrum(MODEL.freq_mhz, MODEL.observe(hours=10, seed=0), MODEL.noise(MODEL.spectrum(), 10))
+NIGHTS = [Spectrum(MODEL.freq_mhz, MODEL.observe(hours=10, seed=seed), SKY.sigma_k) for seed in range(4)]
 OBJECTS = {
     "model": lambda: ForwardModel.case("1d", instrument=["sinusoid", "offset"], channels=64),
     "nothing": lambda: ForwardModel.build(signal="none", foreground="none", cmb=False),
     "telescope": lambda: ForwardModel.build(foreground="galaxy", band=(50, 100), channels=32),
     "spectrum": lambda: SKY,
+    "season": lambda: Season(NIGHTS),
+    "no signal to agree on": lambda: Agreement([Part("1", 1, False, "", 20.0), Part("2", 1, False, "")], None, "None."),
+    "joint": lambda: recover_jointly(NIGHTS[:2], [MODEL] * 2),
     "network": lambda: Network.pretrained("2a"),
     "forecast": lambda: forecast(MODEL),
     "recovery": lambda: fit(SKY, foreground="linlog3", signal="gaussian"),

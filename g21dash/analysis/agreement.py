@@ -25,6 +25,7 @@ from g21dash.spreadsheet import csv_bytes
 
 VERSION = 1
 SPLITS = ("odd-even", "halves", "time")
+EACH = "each"
 Groups = dict[str, NDArray[np.intp]]  # each part's label, and the places of its spectra
 
 
@@ -49,11 +50,15 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Agreement(Displayed):
-    """Each part's fit, and the chance `p_value` that one signal would differ so much between them, if it was tested."""
+    """Each part's fit, and the chance `p_value` that one signal would differ so much between them, if it was tested.
+
+    `depth_k` is that of the signal in the average of all the spectra, if it has one.
+    """
 
     parts: list[Part]
     p_value: float | None
     finding: str
+    depth_k: float | None = None
 
     @property
     def agrees(self) -> bool | None:
@@ -67,7 +72,7 @@ class Agreement(Displayed):
             | {"depth_k": part.depth_k and part.depth_k._asdict()}
             for part in self.parts
         ]
-        plain = {name: getattr(self, name) for name in ("agrees", "p_value", "finding")}
+        plain = {name: getattr(self, name) for name in ("agrees", "p_value", "finding", "depth_k")}
         return {"version": VERSION, "release": RELEASE, **plain, "parts": rows}
 
     @property
@@ -119,8 +124,7 @@ def fit_each(season: Season, signal: Any = DEFAULT_SIGNAL, *, report: Report = s
     -------
     Agreement
     """
-    groups = {str(number): np.array([i]) for i, number in enumerate(season.numbers)}
-    return _fit_parts(season, groups, signal, options, report)
+    return _fit_parts(season, groups_of(season, EACH), signal, options, report)
 
 
 def split(
@@ -141,25 +145,33 @@ def split(
     parts : int
         How many, for "time".
     """
-    places, parts = np.arange(len(season.spectra)), checks.whole("parts", parts, 2, 100)
+    parts = checks.whole("parts", parts, 2, 100)
     if checks.choice("split", by, SPLITS) != "time" and parts != 2:
         raise ValueError(f"parts = {parts} is not allowed with {by}: only a split by time has more than two")
+    return _fit_parts(season, groups_of(season, by, parts), signal, options, report)
+
+
+def groups_of(season: Season, by: str, parts: int = 2) -> Groups:
+    """The parts of a season, `by` one of `SPLITS` or `EACH`. `parts` is how many, for a split by time."""
+    if len(places := np.arange(len(season.spectra))) < 2:
+        raise ValueError("One spectrum cannot be compared: give at least two")
+    if by == EACH:
+        return dict(zip(map(str, season.numbers), places[:, None], strict=True))
     if by == "odd-even":
-        groups = {"odd": places[::2], "even": places[1::2]}
-    elif by == "halves":
-        groups = dict(zip(("first half", "second half"), np.array_split(places, 2), strict=True))
-    elif (lst := season.lst_h) is not None and np.ptp(lst):
-        groups = {f"LST {lst[rows[0]]:.2f} to {lst[rows[-1]]:.2f} h": rows for rows in sidereal_bins(lst, parts)}
-    else:
-        times: list[Any] = [spectrum.settings.get("time") for spectrum in season.spectra]
-        if not any(all(isinstance(time, kind) for time in times) for kind in (str, int | float)):
-            raise ValueError("Not every spectrum has a time: add a column named lst, day or date (year first)")
-        runs = np.array_split(np.argsort(times, kind="stable"), min(parts, len(times)))
-        groups = {f"{i}: {times[rows[0]]} to {times[rows[-1]]}": rows for i, rows in enumerate(runs, 1)}
-    return _fit_parts(season, groups, signal, options, report)
+        return {"odd": places[::2], "even": places[1::2]}
+    if by == "halves":
+        return dict(zip(("first half", "second half"), np.array_split(places, 2), strict=True))
+    if (lst := season.lst_h) is not None and np.ptp(lst):
+        return {f"LST {lst[rows[0]]:.2f} to {lst[rows[-1]]:.2f} h": rows for rows in sidereal_bins(lst, parts)}
+    times: list[Any] = [spectrum.settings.get("time") for spectrum in season.spectra]
+    if not any(all(isinstance(time, kind) for time in times) for kind in (str, int | float)):
+        raise ValueError("Not every spectrum has a time: add a column named lst, day or date (year first)")
+    runs = np.array_split(np.argsort(times, kind="stable"), min(parts, len(times)))
+    return {f"{i}: {times[rows[0]]} to {times[rows[-1]]}": rows for i, rows in enumerate(runs, 1)}
 
 
-def _fit_one(label: str, spectra: Sequence[Spectrum], foreground: str, signal: Any, options: dict[str, Any]) -> Part:
+def fit_part(label: str, spectra: Sequence[Spectrum], foreground: str, signal: Any, options: dict[str, Any]) -> Part:
+    """The fit to the average of `spectra`. `options` are those of `fit`."""
     when = {key: spectra[0].settings.get(key) for key in ("time", "lst") if len(spectra) == 1}
     try:
         result = fit(Season(spectra, foreground).average, foreground, signal, **options)
@@ -169,13 +181,17 @@ def _fit_one(label: str, spectra: Sequence[Spectrum], foreground: str, signal: A
     return Part(label, len(spectra), result.trusted, result.reason, result.rms_mk, found, **when)  # type: ignore[arg-type]
 
 
+def common_signal(average: Spectrum, foreground: str, signal: Any, options: dict[str, Any]) -> Array:
+    """The signal in K that fits a season's average, shape (F,); zeros if none is detected."""
+    whole = begin(average, foreground, signal, **options).with_rivals()
+    return np.zeros_like(whole.signal_k) if whole.undetected else whole.signal_k
+
+
 def _fit_parts(season: Season, groups: Groups, signal: Any, options: dict[str, Any], report: Report) -> Agreement:
-    if len(season.spectra) < 2:
-        raise ValueError("One spectrum cannot be compared: give at least two")
     report("Fitting the average", 0, 1)
-    whole = begin(season.average, season.foreground, signal, **options).with_rivals()
+    signal_k = common_signal(season.average, season.foreground, signal, options)
     calls = [
-        delayed(_fit_one)(label, season.part(rows).spectra, season.foreground, signal, options)
+        delayed(fit_part)(label, season.part(rows).spectra, season.foreground, signal, options)
         for label, rows in groups.items()
     ]
     parts: list[Part] = []
@@ -183,18 +199,50 @@ def _fit_parts(season: Season, groups: Groups, signal: Any, options: dict[str, A
     for part in in_rounds(calls, 2):
         parts.append(part)
         report("Fitting each", len(parts), len(calls))
-    if whole.undetected or not whole.signal_k.any():
-        return Agreement(parts, None, "The average of all the spectra shows no signal, so there is none to compare.")
+    return judged(season, groups, parts, signal_k)
 
-    p_value, worst, depths = compare_parts(season, list(groups.values()), whole.signal_k)
+
+def judged(season: Season, groups: Groups, parts: list[Part], signal_k: Array) -> Agreement:
+    """Whether the fitted `parts` agree, given the `common_signal`."""
+    if not signal_k.any():
+        return Agreement(parts, None, "The average of all the spectra shows no signal, so there is none to compare.")
+    p_value, worst, depths = compare_parts(season, list(groups.values()), signal_k)
     parts = [replace(part, depth_k=depth) for part, depth in zip(parts, depths, strict=True)]
-    test = "a test of the depth, centre and width about those of the whole average"
-    chance = f"p = {p_value:.2g}" if p_value > 1e-12 else "p < 1e-12"
-    if p_value >= FALSE_ALARM:
-        return Agreement(parts, p_value, f"The signal agrees between the {len(parts):,} parts: {chance} in {test}.")
-    doubt = f"The signal's {worst} differs between the {len(parts):,} parts"
-    parts = [replace(part, trusted=False, reason=f"{doubt}.") if part.trusted else part for part in parts]
-    return Agreement(parts, p_value, f"{doubt}: {chance} in {test}. A cosmic signal would not.")
+    test = f"{_chance(p_value)} in a test of the depth, centre and width about those of the whole average"
+    between = f"between the {len(parts):,} {'spectra' if len(parts) == len(season.spectra) else 'parts'}"
+    finding = f"The signal agrees {between}: {test}."
+    if p_value < FALSE_ALARM:
+        doubt = f"The signal's {worst} differs {between}"
+        parts = [replace(part, trusted=False, reason=f"{doubt}.") if part.trusted else part for part in parts]
+        finding = f"{doubt}: {test}. A cosmic signal would not."
+    return Agreement(parts, p_value, finding, float(np.abs(signal_k).max()))
+
+
+def _chance(p_value: float) -> str:
+    return f"p = {p_value:.2g}" if p_value > 1e-12 else "p < 1e-12"
+
+
+def tested_average(season: Season) -> Spectrum:
+    """A season's average, with the chance `agreement_p` in its settings that one signal would differ so much.
+
+    The spectra are compared one by one, and as halves, which shows a slow drift sooner. The signal is the flattened
+    Gaussian that best fits the average. `disagreement` reads the outcome, which stays with an export or a stored chain.
+    """
+    average = season.average
+    if len(season.spectra) < 2 or not (signal_k := begin(average, season.foreground).signal_k).any():
+        return average
+    chances = [compare_parts(season, [*groups_of(season, by).values()], signal_k)[0] for by in (EACH, "halves")]
+    p_value = min(len(chances) * min(chances), 1.0)
+    notes = [f"The spectra agree on the best-fitting trough ({_chance(p_value)})."] if p_value >= FALSE_ALARM else []
+    return replace(average, settings=average.settings | {"agreement_p": p_value}, notes=(*average.notes, *notes))
+
+
+def disagreement(spectrum: Spectrum) -> str:
+    """A doubt if `spectrum` is the `tested_average` of spectra that disagree; otherwise empty."""
+    p_value = spectrum.settings.get("agreement_p")
+    if not (isinstance(p_value, float) and p_value < FALSE_ALARM):
+        return ""
+    return f"the spectra in this average disagree on the signal by more than their noise ({_chance(p_value)})"
 
 
 def compare_parts(

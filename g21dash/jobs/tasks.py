@@ -1,4 +1,4 @@
-"""Seconds of work as JSON types: a recovery's rivals, its exact posterior, one fit of a comparison, or a joint fit."""
+"""Seconds of work as JSON types: a recovery's checks, one fit of a comparison or of a season, or a joint fit."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from g21dash.analysis import rivals
+from g21dash.analysis import agreement, rivals
+from g21dash.analysis.agreement import Agreement, Groups, Part
 from g21dash.analysis.compare import Comparison, Fitted, Trial
 from g21dash.analysis.joint import recover_jointly
 from g21dash.analysis.result import Recovery
+from g21dash.analysis.season import Season
 from g21dash.inference import sampler
 from g21dash.inference.estimate import Estimate
 from g21dash.inference.likelihood import Likelihood
@@ -20,6 +22,17 @@ from g21dash.spectrum import Spectrum
 Task = dict[str, Any]
 Result = dict[str, Any]
 RIVALS, POSTERIOR, FIT, JOINT = "rivals", "posterior", "fit", "joint"
+PART, COMMON = "part", "common"
+
+
+def _packed(spectrum: Spectrum) -> dict[str, Any]:
+    arrays = [a.tolist() for a in (spectrum.freq_mhz, spectrum.temperature_k, spectrum.sigma_k) if a is not None]
+    return {"arrays": arrays, "settings": spectrum.settings}
+
+
+def _unpacked(packed: dict[str, Any]) -> Spectrum:
+    freq, kelvin, *sigma = packed["arrays"]
+    return Spectrum(freq, kelvin, sigma[0] if sigma else None, packed["settings"])
 
 
 def of_recovery(recovery: Recovery) -> list[Task]:
@@ -51,9 +64,9 @@ def checked(recovery: Recovery, results: Sequence[Result]) -> Recovery:
 
 def of_trials(spectrum: Spectrum, trials: Sequence[Trial]) -> list[Task]:
     """One task for each fit of a comparison."""
-    arrays = [a.tolist() for a in (spectrum.freq_mhz, spectrum.temperature_k, spectrum.sigma_k) if a is not None]
+    packed = _packed(replace(spectrum, settings={}))
     models = {model: model.to_dict() for model in {trial.model for trial in trials}}
-    return [{"kind": FIT, "arrays": arrays, **vars(trial), "model": models[trial.model]} for trial in trials]
+    return [{"kind": FIT, **packed, **vars(trial), "model": models[trial.model]} for trial in trials]
 
 
 def compared(planned: Comparison, results: Sequence[Result]) -> Comparison:
@@ -66,23 +79,38 @@ def compared(planned: Comparison, results: Sequence[Result]) -> Comparison:
     return replace(planned, fits=[fitted(result[FIT]) for result in results])
 
 
+def of_parts(season: Season, groups: Groups, signal: str, options: dict[str, Any]) -> list[Task]:
+    """One task for the signal in a season's average, then one for each part. `options` are those of `fit`."""
+    how = {"foreground": season.foreground, "signal": signal, "options": options}
+    each = [{"kind": PART, **_packed(season.part(rows).average), **how} for rows in groups.values()]
+    return [{"kind": COMMON, **_packed(season.average), **how}, *each]
+
+
+def agreed(season: Season, groups: Groups, results: Sequence[Result]) -> Agreement:
+    """The agreement of a season's parts, from the results of their tasks."""
+    parts = []
+    for (label, rows), result in zip(groups.items(), results[1:], strict=True):
+        found = {name: Estimate(*estimate) for name, estimate in result[PART]["parameters"].items()}
+        parts.append(replace(Part(**result[PART]), label=label, spectra=len(rows), parameters=found))
+    return agreement.judged(season, groups, parts, np.array(results[0][COMMON]))
+
+
+def _of_season(task: Task) -> Any:
+    spectrum, how = _unpacked(task), (task["foreground"], task["signal"], task["options"])
+    if task["kind"] == COMMON:
+        return agreement.common_signal(spectrum, *how).tolist()
+    return vars(agreement.fit_part("", [spectrum], *how))
+
+
 def of_joint(spectra: Sequence[Spectrum], models: Sequence[ForwardModel]) -> Task:
-    """The task of `recover_jointly`, for spectra that record their hours and lie on their models' channels."""
-    each = [
-        {"model": model.to_dict(), "data": spectrum.temperature_k.tolist(), "settings": spectrum.settings}
-        for spectrum, model in zip(spectra, models, strict=True)
-    ]
+    """The task of `recover_jointly`, for spectra that have errors or record their hours."""
+    each = [{"model": model.to_dict(), **_packed(spectrum)} for spectrum, model in zip(spectra, models, strict=True)]
     return {"kind": JOINT, "each": each}
 
 
 def _joint(each: Sequence[dict[str, Any]]) -> Result:
-    """The verdict, the signal's draws, and what each spectrum's own best fit leaves, in units of its noise."""
-    models = [ForwardModel.from_dict(one["model"]) for one in each]
-    spectra = [
-        Spectrum(model.freq_mhz, np.array(one["data"]), settings=one["settings"])
-        for one, model in zip(each, models, strict=True)
-    ]
-    found = recover_jointly(spectra, models)
+    """The verdict, the shared draws, and what each spectrum's own best fit leaves, in units of its noise."""
+    found = recover_jointly([*map(_unpacked, each)], [ForwardModel.from_dict(one["model"]) for one in each])
     return {
         "verdict": found.to_dict(),
         "draws": {name: column.tolist() for name, column in found.posterior.draws.items()},
@@ -94,11 +122,13 @@ def perform(task: Task) -> Result:
     """Do a task in this process."""
     if task["kind"] == JOINT:
         return {JOINT: _joint(task["each"])}
-    model, arrays = ForwardModel.from_dict(task["model"]), [np.array(values, float) for values in task["arrays"]]
+    if task["kind"] in (PART, COMMON):
+        return {task["kind"]: _of_season(task)}
+    model = ForwardModel.from_dict(task["model"])
     if task["kind"] == FIT:
-        fit = Trial(task["foreground"], model, task["noise"], task["seed"]).fit(Spectrum(*arrays))  # type: ignore[arg-type]
+        fit = Trial(task["foreground"], model, task["noise"], task["seed"]).fit(_unpacked(task))
         return {FIT: vars(fit) | {"signal_k": fit.signal_k.tolist()}}
-    data, sigma, best = arrays
+    data, sigma, best = (np.array(values, float) for values in task["arrays"])
     likelihood = Likelihood(model, data, sigma, **task["noise"])
     if task["kind"] == RIVALS:
         return {RIVALS: [asdict(rival) for rival in rivals.contest(likelihood, best)]}

@@ -37,7 +37,7 @@ def signals(comparison: Comparison) -> Plot:
     def label(fit: Fitted) -> str:
         if fit.ln_evidence is None:
             return fit.label
-        return f"{fit.label} ({fit.ln_evidence - best[0].evidence():,.1f})".replace("(-", "(−")
+        return f"{fit.label} ({fit.ln_evidence - best[0].evidence():z,.1f})".replace("(-", "(−")
 
     for i, fit in enumerate(named):
         series.append(Series(label(fit), cycle(i), 1e3 * fit.signal_k, width=3 if fit is best[0] else 1.8))

@@ -11,8 +11,11 @@ import numpy as np
 from bokeh import models
 
 from g21dash import checks
+from g21dash.analysis.agreement import Agreement
 from g21dash.analysis.compare import Comparison
+from g21dash.analysis.joint import JointRecovery
 from g21dash.analysis.result import Recovery
+from g21dash.analysis.season import Season
 from g21dash.inference.fisher import Forecast
 from g21dash.networks.network import Network
 from g21dash.parameters import HOURS, check_hours
@@ -21,7 +24,7 @@ from g21dash.physics.forward import ForwardModel
 from g21dash.physics.overhead import galaxy_of
 from g21dash.physics.scene import Scene
 from g21dash.physics.sky import PIVOT_MHZ
-from g21dash.plots import compare, recover, results, sensitivity, telescope
+from g21dash.plots import compare, recover, results, season, sensitivity, telescope
 from g21dash.plots.elements import element
 from g21dash.plots.explore import Panels
 from g21dash.plots.palette import DIVERGING, colour, gradient
@@ -33,18 +36,18 @@ _PIXELS_A_LETTER = 6
 
 
 def plot(obj: Any, **values: Any) -> Any:
-    """The page's own figures of a model, a spectrum, a network, a forecast, a recovery or a comparison.
+    """The page's own figures of a model, a spectrum, a season, a network, a forecast or a result.
 
     Parameters
     ----------
-    obj : ForwardModel, Spectrum, Network, Forecast, Recovery or Comparison
+    obj : ForwardModel, Spectrum, Season, Network, Forecast, Recovery, JointRecovery, Comparison or Agreement
     **values : float
         For a model only: parameters in physical units, `hours` and `seed`.
 
     Returns
     -------
     holoviews.Layout or holoviews.Overlay
-        An overlay for a spectrum or a comparison, and a layout of overlays for the others.
+        An overlay for one spectrum, a comparison or an agreement, and a layout of overlays for the others.
     """
     if values and not isinstance(obj, ForwardModel):
         raise ValueError(f"{', '.join(values)} is not allowed: only a model's plot takes values")
@@ -62,7 +65,23 @@ def plot(obj: Any, **values: Any) -> Any:
             return _layout([recover.rebuilt_signal(obj), recover.signal_error(obj), recover.residual(obj)])
         case Comparison():
             return overlay(compare.signals(obj))
+        case Season() if len(obj.spectra) == 1:
+            return overlay(_measured(obj.average))
+        case Season():
+            return _layout([season.waterfall(obj), season.residuals(obj), season.integration(obj)])
+        case Agreement():
+            return overlay(season.agreement(obj))
+        case JointRecovery():
+            return _layout(_of_joint(obj))
     raise ValueError(f"A {type(obj).__name__} has no plot")
+
+
+def _of_joint(found: JointRecovery) -> list[Plot]:
+    models = [one.model for one in found.each]
+    left = recover.joint_residuals(models, [one.likelihood.residual(one.best) for one in found.each])
+    if not found.parameters:
+        return [left]
+    return [recover.joint_signal(*recover.drawn_signals(models[0], found.posterior.draws), None, found.trusted), left]
 
 
 def _scene(model: ForwardModel, /, hours: float = HOURS.fiducial, seed: int = 0, **values: Any) -> Scene:

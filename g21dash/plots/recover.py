@@ -1,13 +1,15 @@
 """A recovered spectrum: the signal with its bands, and the residual."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
-from g21dash.analysis.result import LEAST_SQUARES, MCMC, NETWORK, Recovery
+from g21dash.analysis.result import BAND_LEVELS, LEAST_SQUARES, MCMC, NETWORK, Recovery
 from g21dash.checks import Array
 from g21dash.networks.metrics import rms
 from g21dash.paper import appendix as paper
+from g21dash.physics.forward import ForwardModel
 from g21dash.plots.palette import cycle
 from g21dash.plots.spec import FREQUENCY, Plot, Series, temperature_text
 
@@ -97,20 +99,36 @@ def overview(recovery: Recovery) -> list[Plot]:
     return [rebuilt_signal(recovery), (signal_error if shows_error else without_signal)(recovery), residual(recovery)]
 
 
-def joint_signal(freq_mhz: Array, levels_k: Array, true_k: Array, trusted: bool) -> Plot:
-    """The signal that several sidereal times share, from its quantiles at `BAND_LEVELS`, and the truth."""
-    series = [*_with_bands(MCMC, levels_k), Series("Truth", "ink", 1e3 * true_k, dash="dashed", width=1.5)]
+def drawn_signals(model: ForwardModel, draws: Mapping[str, Any]) -> tuple[Array, Array]:
+    """At most 256 of a model's channels (F,), and its signal there in K for the first thousand draws, (N, F)."""
+    coarse = model.on(model.freq_mhz[:: -(-model.freq_mhz.size // 256)])
+    values = {p.name: np.array(draws[p.name][:1000]) for p in model.signal_parameters}
+    return coarse.freq_mhz, coarse.evaluate(values, signal_only=True)
+
+
+def joint_signal(freq_mhz: Array, signals_k: Array, true_k: Array | None, trusted: bool) -> Plot:
+    """The signal that several spectra share, from `drawn_signals`, and the truth if it is known."""
+    series = _with_bands(MCMC, np.quantile(signals_k, BAND_LEVELS, axis=0))
+    if true_k is not None:
+        series.append(Series("Truth", "ink", 1e3 * true_k, dash="dashed", width=1.5))
     note = "" if trusted else _NOT_TRUSTED
     return Plot("rebuilt", "Rebuilt signal", FREQUENCY, "Brightness (mK)", series, freq_mhz, note, redshift_axis=True)
 
 
-def joint_residuals(freq_mhz: Array, pulls: Mapping[str, Array]) -> Plot:
-    """Each sidereal time's residual in units of its noise, one above another."""
+def time_labels(models: Sequence[ForwardModel]) -> list[str]:
+    """What to call each spectrum of a joint fit: its sidereal time, or else its number."""
+    return [f"{m.fiducial['lst']:.1f} h" if "lst" in m.fiducial else str(i) for i, m in enumerate(models, 1)]
+
+
+def joint_residuals(models: Sequence[ForwardModel], pulls: Sequence[Any]) -> Plot:
+    """Each spectrum's residual in units of its noise, on its model's channels, one above another."""
     series = [
-        Series(label, cycle(i), left + _OFFSET_SIGMAS * i, width=1) for i, (label, left) in enumerate(pulls.items())
+        Series(label, cycle(i), np.array(left) + _OFFSET_SIGMAS * i, model.freq_mhz, width=1)
+        for i, (label, model, left) in enumerate(zip(time_labels(models), models, pulls, strict=True))
     ]
+    band = min(model.freq_mhz[0] for model in models), max(model.freq_mhz[-1] for model in models)
     note = f"Each is raised by {_OFFSET_SIGMAS}σ over the one before"
-    return Plot("joint", "Residual at each time", FREQUENCY, "Residual (σ)", series, freq_mhz, note)
+    return Plot("joint", "Residual at each time", FREQUENCY, "Residual (σ)", series, None, note, x_limits=band)
 
 
 def appendix(recovery: Recovery, attempts: Mapping[str, paper.Attempt]) -> list[Plot]:

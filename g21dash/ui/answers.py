@@ -1,16 +1,19 @@
-"""A recovery, a comparison or Appendix A as words, plots and files."""
+"""A recovery, a comparison, a season's parts or Appendix A as words, plots and files."""
 
 import io
 import json
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
+from g21dash.analysis.agreement import Agreement
 from g21dash.analysis.compare import Comparison
 from g21dash.analysis.result import LEAST_SQUARES, Recovery
 from g21dash.jobs.tasks import Result, Task
 from g21dash.paper import appendix
 from g21dash.plots import recover as plots
+from g21dash.plots import season
 from g21dash.plots.compare import signals
 from g21dash.plots.corner import Corner, corner
 from g21dash.plots.spec import Plot
@@ -19,6 +22,18 @@ from g21dash.ui import findings, markup
 from g21dash.ui.markup import Markup, number
 
 PENDING = markup.message("plain", "Pending.", "There is no verdict for these settings yet.")
+_MOST_ROWS = 200
+
+
+class Job(NamedTuple):
+    """Work that waits for its `button`, and what messages call it: "The comparison", "Comparing"."""
+
+    button: str
+    name: str
+    doing: str
+
+
+COMPARING = Job("Compare", "The comparison", "Comparing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +44,10 @@ class Shown:
     ----------
     files : {name: how to make it}.
     chains : the ids of the stored chains that were run on the same problem.
-    tasks : what a pending recovery or a planned comparison waits for.
+    tasks : what a pending recovery or a planned job waits for.
     checked : the recovery with its checks so far, and without any stored chain.
-    planned : a comparison that has no fits yet.
-    is_comparison : whether it is a finished one.
-    then : gives the next answer from the results of `tasks`, if this is neither a recovery nor a comparison.
+    job : the job that this answer waits for or, if it has no tasks, came from.
+    then : gives the next answer from the results of `tasks`, if this is not a recovery.
     """
 
     verdict: Markup
@@ -45,9 +59,13 @@ class Shown:
     chains: Sequence[str] = ()
     tasks: Sequence[Task] = ()
     checked: Recovery | None = None
-    planned: Comparison | None = None
-    is_comparison: bool = False
+    job: Job | None = None
     then: Callable[[Sequence[Result]], "Shown"] | None = None
+
+    @property
+    def planned(self) -> Job | None:
+        """The job that has yet to be done, if there is one."""
+        return self.job if self.tasks else None
 
 
 def refusal(error: ValueError) -> Shown:
@@ -66,7 +84,7 @@ def out_of_date(shown: Shown) -> Shown:
     return Shown(PENDING, [outdated_plot(plot) for plot in shown.plots], table, shown.corners)
 
 
-def _json(result: Recovery | Comparison) -> bytes:
+def _json(result: Recovery | Comparison | Agreement) -> bytes:
     return json.dumps(result.to_dict(), indent=1).encode()
 
 
@@ -112,12 +130,12 @@ def of_recovery(recovery: Recovery) -> Shown:
     )
 
 
-def of_plan(planned: Comparison, tasks: Sequence[Task]) -> Shown:
-    """A comparison that waits for its button."""
-    size = f"{len(tasks)} fits, each about a second of one core" if len(tasks) > 1 else "one fit"
-    invitation = markup.message("plain", "Not compared yet.", f"Press Compare to start {size}.")
+def waiting(job: Job, tasks: Sequence[Task], then: Callable[[Sequence[Result]], Shown], size: str, *more: str) -> Shown:
+    """A job that waits for its button. `size` says how much work it is, and `more` follows that."""
+    heading = "Not compared yet." if job is COMPARING else "Not fitted yet."
+    invitation = markup.message("plain", heading, f"Press {job.button} to start {size}.")
     return Shown(
-        markup.join(invitation, markup.paragraph(planned.assumptions, css="soft")), tasks=tasks, planned=planned
+        markup.join(invitation, *more), tasks=tasks, job=job, then=lambda results: replace(then(results), job=job)
     )
 
 
@@ -131,32 +149,55 @@ def _comparison_csv(comparison: Comparison) -> bytes:
     return csv_bytes([[*names, "depth_k", "depth_low_k", "depth_high_k", "notes"], *rows])
 
 
-def _grouped(notes: Sequence[str]) -> list[str]:
-    """Notes of the form "model: remark", with each remark once."""
+def _grouped(notes: Iterable[Sequence[str]]) -> list[str]:
+    """Pairs of a fit's name and a remark on it, with each remark once."""
     models: dict[str, list[str]] = {}
-    for model, _, remark in (note.partition(": ") for note in notes):
+    for model, remark in notes:
         models.setdefault(remark, []).append(model)
     return [f"{remark} (For {'; '.join(names)}.)" for remark, names in models.items()]
 
 
-def of_comparison(comparison: Comparison) -> Shown:
-    """A comparison with all of its fits."""
+def of_comparison(comparison: Comparison, doubt: str = "") -> Shown:
+    """A comparison with all of its fits, and any `doubt` about the spectrum itself."""
     finding, header, rows = comparison.summary()
     first, _, rest = finding.partition(". ")
-    typeset = [[*row[:2], *(cell.replace("-", "−") for cell in row[2:])] for row in rows]
+    typeset = [[*row[:2], *("0.0" if cell == "-0.0" else cell.replace("-", "−") for cell in row[2:])] for row in rows]
     key = "Δ ln Z is the log of the evidence less the best. RMS and depth are for each model's best noise model."
     table = markup.join(
         markup.table(header, typeset, "compared"),
         markup.paragraph(f"{key} {comparison.assumptions}", css="soft"),
-        markup.bullets(_grouped(comparison.notes)),
+        markup.bullets(_grouped(note.split(": ", 1) for note in comparison.notes)),
     )
     return Shown(
-        markup.message("plain", f"{first.rstrip('.')}.", rest),
+        markup.join(
+            markup.message("plain", f"{first.rstrip('.')}.", rest),
+            markup.message("bad", "Not trusted:", f"{doubt}.") if doubt else "",
+        ),
         [signals(comparison)],
         table,
         files={"comparison.json": lambda: _json(comparison), "comparison.csv": lambda: _comparison_csv(comparison)},
-        is_comparison=True,
     )
+
+
+def of_agreement(found: Agreement) -> Shown:
+    """The fits to the parts of a season, and whether they agree."""
+    finding, header, rows = found.summary()
+    heading, colon, details = finding.partition(": ")
+    trusted = sum(part.trusted for part in found.parts)
+    tone = "bad" if found.agrees is False else "good" if found.agrees and trusted == len(rows) else "warn"
+    if found.agrees:
+        details += f" Trusted fits: {trusted:,} of {len(rows):,}. A systematic that they share would also agree."
+    typeset = [[row[0], *(cell.replace("-", "−") for cell in row[1:])] for row in rows[:_MOST_ROWS]]
+    doubted = [(part.label, part.reason) for part in found.parts[:_MOST_ROWS] if not part.trusted]
+    shown = f"These are the first {_MOST_ROWS} of {len(rows):,}; fits.csv has all. " if len(rows) > _MOST_ROWS else ""
+    key = "Intervals hold 68%. The first depth takes the shape of the whole average; the rest are each one's own."
+    table = markup.join(
+        markup.table(header, typeset, "compared"),
+        markup.paragraph(shown, key, css="soft"),
+        markup.folded("Why some are not trusted", markup.bullets(_grouped(doubted))) if doubted else "",
+    )
+    files = {"fits.csv": found.to_csv, "fits.json": lambda: _json(found)}
+    return Shown(markup.message(tone, heading + colon.strip(), details), [season.agreement(found)], table, files=files)
 
 
 def of_appendix(case: str, seed: int) -> Shown:

@@ -11,7 +11,7 @@ from g21dash.ui.visit import Visit
 
 
 class Checking:
-    """Has the server's workers do the tasks of the current answer: a recovery's at once, a comparison's when asked.
+    """Has the server's workers do the tasks of the current answer: a recovery's at once, a job's when asked.
 
     `on_results` gets the answer and the results of its tasks. `on_change` is called at any other news.
     """
@@ -30,7 +30,7 @@ class Checking:
         if shown is self._shown:
             return
         if self._request and self._shown and self._shown.planned and self._request.outcome is None:
-            self._stopped = "The comparison was stopped, because its settings changed."
+            self._stopped = f"{self._shown.planned.name} was stopped, because its settings changed."
         self._drop()
         self._shown, self.failure = shown, ""
         if shown and shown.tasks and not shown.planned:
@@ -65,26 +65,26 @@ class Checking:
 
     def _cancel(self) -> None:
         self._drop()
-        self._stopped = "The comparison was cancelled."
+        if self._shown and self._shown.planned:
+            self._stopped = f"{self._shown.planned.name} was cancelled."
         self._on_change()
 
     def status(self) -> markup.Markup:
-        """What replaces the answer's own verdict while a comparison runs, or after a failure; otherwise empty."""
+        """What replaces the answer's own verdict while a job runs, or after a failure; otherwise empty."""
         shown, request = self._shown, self._request
         if shown and self.failure:
-            heading = "The comparison did not finish." if shown.planned else "Not trusted: the checks did not finish."
-            return markup.message("bad", heading, self.failure)
+            work = shown.planned.name if shown.planned else "Not trusted: the checks"
+            return markup.message("bad", f"{work} did not finish.", self.failure)
         if not shown or not shown.planned:
             return markup.join()
         if not request:
             return markup.join(markup.message("warn", self._stopped), shown.verdict) if self._stopped else shown.verdict
         done, total = len(request.results), len(request.tasks)
-        return markup.join(
-            markup.message("plain", "Comparing:", f"{done} of {total} fits."), markup.progress(done, total)
-        )
+        count = f"{done} of {total} fits." if total > 1 else "one fit."
+        return markup.join(markup.message("plain", f"{shown.planned.doing}:", count), markup.progress(done, total))
 
     def fields(self) -> list[Field]:
         """The button that starts, stops or repeats the work, if one would help."""
-        if self._shown and self._shown.planned:
-            return [button("Cancel", self._cancel) if self._request else button("Compare", self._press, primary=True)]
+        if self._shown and (job := self._shown.planned):
+            return [button("Cancel", self._cancel) if self._request else button(job.button, self._press, primary=True)]
         return [button("Check again", self._press, primary=True)] if self.failure else []

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from g21dash.analysis import compare, fit, recover
+from g21dash.analysis import agreement, compare, fit, recover
 from g21dash.analysis.result import Recovery
+from g21dash.analysis.season import Season
 from g21dash.jobs import chains, tasks
 from g21dash.jobs.store import Run
 from g21dash.networks.network import Network
@@ -19,11 +20,12 @@ from g21dash.physics.instrument import SINUSOID
 from g21dash.records import recorded_hours, spectrum_of
 from g21dash.spectrum import Spectrum
 from g21dash.ui import answers, assumed, experiment, joint, link, markup
-from g21dash.ui.answers import Shown
-from g21dash.ui.settings.recover import AUTO, CASE, COMPARE, COMPARED, EDGES, FIT, RIPPLES
+from g21dash.ui.answers import Job, Shown
+from g21dash.ui.preparing import Prepared
+from g21dash.ui.settings.recover import AUTO, BEAM, BY_TIME, CASE, COMPARE, COMPARED, EDGES, FIT, OF_A_FILE, RIPPLES
 from g21dash.ui.state import MODEL, State
 
-SETTINGS = (*MODEL, "source", "method", "priors", "fit_from", "fit_to", *FIT, *COMPARED, *assumed.SETTINGS)
+SETTINGS = (*MODEL, "source", "method", "priors", "fit_from", "fit_to", *FIT, *COMPARED, *OF_A_FILE, *assumed.SETTINGS)
 Work = Callable[[Sequence[Run]], Shown]
 
 
@@ -59,8 +61,14 @@ def sought(state: State) -> ForwardModel:
     return state.model
 
 
-def relevant(state: State) -> dict[str, Any]:
-    """The settings that the answer depends on. A change to any other leaves it, and a comparison under way, alone."""
+def relevant(state: State, use: str) -> dict[str, Any]:
+    """The settings that the answer depends on. A change to any other leaves it, and a job under way, alone.
+
+    Those that prepare a file are not among them. `use` is that of `Preparing`.
+    """
+    if use:
+        bins = ("time_bins",) if use in (BY_TIME, BEAM) else ()
+        return state.pick("season", "priors", *bins, *(MODEL if use == BEAM else FIT))
     if state.source in appendix.TABLES:
         return state.pick("source", "seed")
     sky = MODEL if state.source == "sliders" or fits_own_model(state) or state.correct else ()
@@ -68,8 +76,12 @@ def relevant(state: State) -> dict[str, Any]:
     return state.pick("source", "priors", "fit_from", "fit_to", "correct", "assumed_height", *sky, *own)
 
 
-def plan(state: State, upload: Spectrum | None, network: Network | None) -> Plan:
-    """The plan for the page's settings, its file and its chosen network."""
+def plan(state: State, file: Prepared, use: str, network: Network | None) -> Plan:
+    """The plan for the page's settings, its file with the `use` of its spectra, and its chosen network."""
+    if file.problem:
+        raise ValueError(file.problem)
+    if use and file.season:
+        return _beam_plan(state, file.season) if use == BEAM else _parts_plan(state, file.season, use)
     if state.source in appendix.TABLES:
         case, seed = state.source, state.seed
         return Plan(lambda _: answers.of_appendix(case, seed))
@@ -77,7 +89,7 @@ def plan(state: State, upload: Spectrum | None, network: Network | None) -> Plan
         waiting, words = joint.planned(state, None if sought(state) is state.model else sought(state))
         return Plan(lambda _: waiting, words)
     simulated = state.source == "sliders"
-    given = spectrum_of(link.scene_of(state)) if simulated else upload
+    given = spectrum_of(link.scene_of(state)) if simulated else file.spectrum
     if not given:
         return Plan(lambda _: Shown(markup.join()))
     spectrum = given if simulated and fits_own_model(state) else given.band(state.fit_from, state.fit_to)
@@ -91,11 +103,9 @@ def plan(state: State, upload: Spectrum | None, network: Network | None) -> Plan
 
 def following(shown: Shown, results: Sequence[tasks.Result]) -> Work:
     """The work that gives the next answer, from the results of this one's tasks."""
-    planned, checked, then = shown.planned, shown.checked, shown.then
+    checked, then = shown.checked, shown.then
     if then:
         return lambda _: then(results)
-    if planned:
-        return lambda _: answers.of_comparison(tasks.compared(planned, results))
     assert checked
     return lambda stored: _with_chains(tasks.checked(checked, results), stored)
 
@@ -118,7 +128,7 @@ def _fit_plan(state: State, spectrum: Spectrum) -> Plan:
     model = "The foreground's terms can take any value, and stand in for the ionosphere and the CMB."
     noise = "Channels count equally, and the residual sets the noise."
     if spectrum.sigma_k is not None:
-        noise = "The noise is the file's error column."
+        noise = f"The noise is {_errors(spectrum)}."
     return Plan(lambda stored: _with_chains(begin(), stored), [model, noise, *ignored])
 
 
@@ -130,9 +140,43 @@ def _comparison_plan(state: State, spectrum: Spectrum) -> Plan:
 
     def work(_: Sequence[Run]) -> Shown:
         planned, trials = compare.plan(spectrum, foregrounds, signals, RIPPLES[ripple], noises, priors)
-        return answers.of_plan(planned, tasks.of_trials(spectrum, trials))
+        size = f"{len(trials)} fits, each about a second of one core" if len(trials) > 1 else "one fit"
+        return answers.waiting(
+            answers.COMPARING,
+            tasks.of_trials(spectrum, trials),
+            lambda results: answers.of_comparison(tasks.compared(planned, results), agreement.disagreement(spectrum)),
+            size,
+            markup.paragraph(planned.assumptions, css="soft"),
+        )
 
     return Plan(work, ignored)
+
+
+def _parts_plan(state: State, season: Season, by: str) -> Plan:
+    (foreground, signal, sinusoid), bins = state.pick(*FIT).values(), state.time_bins
+    if foreground != season.foreground:
+        raise ValueError(f"Spectra cannot be averaged about {foreground}: choose edges5, a linlog or a poly.")
+    priors, ignored = _open_priors(state, [foreground], [signal], sinusoid)
+    job = Job("Fit each" if by == agreement.EACH else "Fit the parts", "The fitting", "Fitting")
+
+    def work(_: Sequence[Run]) -> Shown:
+        groups = agreement.groups_of(season, by, bins)
+        return answers.waiting(
+            job,
+            tasks.of_parts(season, groups, signal, {"sinusoid": sinusoid, "priors": priors}),
+            lambda results: answers.of_agreement(tasks.agreed(season, groups, results)),
+            f"{len(groups):,} fits and one of the whole average, each a few seconds of one core",
+        )
+
+    return Plan(work, ignored)
+
+
+def _beam_plan(state: State, season: Season) -> Plan:
+    frozen, like = (
+        state.snapshot(*MODEL, "priors", "time_bins"),
+        None if sought(state) is state.model else sought(state),
+    )
+    return Plan(lambda _: joint.of_season(frozen, season, like))
 
 
 def _recovery_plan(state: State, spectrum: Spectrum, network: Network | None) -> Plan:
@@ -175,9 +219,13 @@ def _model_sentence(model: ForwardModel, open_terms: Sequence[str]) -> str:
     return f"The model is {experiment.called(model)}, with {priors}."
 
 
+def _errors(spectrum: Spectrum) -> str:
+    return "from the scatter between the spectra" if "averaged" in spectrum.settings else "the file's error column"
+
+
 def _noise_sentence(spectrum: Spectrum, hours: float) -> str:
     if spectrum.sigma_k is not None:
-        return "The noise is the file's error column, so Observing time does not apply."
+        return f"The noise is {_errors(spectrum)}, so Observing time does not apply."
     noise = f"The noise is the radiometer's after {hours:,g} h"
     return (
         f"{noise}, as the file records, so Observing time does not apply."
@@ -188,6 +236,8 @@ def _noise_sentence(spectrum: Spectrum, hours: float) -> str:
 
 def _with_chains(checked: Recovery, stored: Sequence[Run]) -> Shown:
     """A recovery as it stands, with the answer of the newest finished chain that was run on the same problem."""
+    if (doubt := agreement.disagreement(checked.spectrum)) and doubt not in checked.doubts:
+        checked = replace(checked, doubts=[doubt, *checked.doubts])
     recovery, lost = checked, markup.join()
     own = [run for run in stored if chains.belongs_to(run, recovery)]
     if finished := [run for run in own if run.finished]:

@@ -8,7 +8,7 @@ from g21dash.paper import appendix
 from g21dash.ui import assumed
 from g21dash.ui.controls import Field, menu, setting
 from g21dash.ui.settings.fields import plain
-from g21dash.ui.settings.recover import AUTO, CASE, COMPARE, EDGES, FIT, METHODS
+from g21dash.ui.settings.recover import AUTO, BEAM, BY_TIME, CASE, COMPARE, EDGES, FIT, METHODS
 from g21dash.ui.state import BAND, State
 
 SHAPED_BY = ("source", "method", "recover_with", "compare_foregrounds", "left_out", "correct", "times", *BAND)
@@ -44,12 +44,30 @@ def _of_beam(state: State) -> list[Field]:
     return [setting(name) for name, applies in shown.items() if applies]
 
 
-def fields(state: State, networks: Mapping[str, str], choose: Callable[[str, str], None]) -> list[Field]:
+def of_file(state: State, has_many: bool, use: str, choose: Callable[[str], None]) -> list[Field]:
+    """The inputs that say what to do with a file's spectra. `use` is that of `Preparing`, and `choose` sets it."""
+    shown = {
+        "season": has_many and state.spectrum is None,
+        "time_bins": use in (BY_TIME, BEAM),
+        "spectrum": has_many and not use,
+        "flag_spikes": True,
+        "bin_channels": True,
+    }
+    hints, actions = {"spectrum": "all", "bin_channels": "1"}, {"season": choose}
+    return [
+        setting(name, action=actions.get(name), placeholder=hints.get(name))
+        for name, applies in shown.items()
+        if applies
+    ]
+
+
+def fields(state: State, use: str, networks: Mapping[str, str], choose: Callable[[str, str], None]) -> list[Field]:
     """The inputs that the answer depends on.
 
     Parameters
     ----------
     state : State
+    use : that of `Preparing`.
     networks : {key: label} of the networks on offer.
     choose : takes the name and the value of a choice of source, method or network.
     """
@@ -64,6 +82,8 @@ def fields(state: State, networks: Mapping[str, str], choose: Callable[[str, str
         setting("fit_to", placeholder="highest", called="The band's high end"),
     ]
     priors = setting("priors", placeholder="A=0:1", css="wide", help="Such as A=0:1, nu0=70:85, or tau=7 to fix it.")
+    if use:
+        return [source, *map(setting, () if use == BEAM else FIT), priors, *band]
     if state.method == EDGES:
         return [*first, *map(setting, FIT), priors, *band, *_of_beam(state)]
     if state.method == COMPARE:

@@ -3,11 +3,13 @@
 import param
 
 from g21dash.analysis import compare
+from g21dash.analysis.agreement import EACH
 from g21dash.analysis.fit import DEFAULT_FOREGROUND, DEFAULT_SIGNAL
 from g21dash.analysis.joint import MAX_SPECTRA
 from g21dash.analysis.open_models import NOISES, foreground_titles
 from g21dash.jobs import store
 from g21dash.physics.parts import SIGNALS
+from g21dash.spectrum import limits
 from g21dash.ui.settings.fields import choice, plain
 from g21dash.ui.settings.model import SLIDERS
 from g21dash.ui.settings.results import NETWORK_NAMES
@@ -17,6 +19,16 @@ METHODS = {AUTO: "Whichever suits", CASE: "The sidebar's model", EDGES: "EDGES-s
 RIPPLES = {"both": (False, True), "no": (False,), "yes": (True,)}
 FIT = ("fit_foreground", "fit_signal", "sinusoid")
 COMPARED = ("compare_foregrounds", "compare_signals", "compare_ripple", "compare_noises")
+AVERAGE, BY_TIME, BEAM = "average", "time", "beam"
+USES = {
+    AVERAGE: "Average them",
+    EACH: "Fit each",
+    "odd-even": "Split: odd and even",
+    "halves": "Split: halves",
+    BY_TIME: "Split: by time",
+    BEAM: "Fit through the beam",
+}
+OF_A_FILE = ("spectrum", "season", "time_bins", "flag_spikes", "bin_channels")
 
 
 class RecoverSettings(param.Parameterized):
@@ -38,6 +50,15 @@ class RecoverSettings(param.Parameterized):
     chain = param.String(regex=rf"(|{store.ID.pattern})\Z")
     fit_from = param.Number(None, bounds=(0, 1e5), label="Band (MHz)", doc="Leave out channels below this.")
     fit_to = param.Number(None, bounds=(0, 1e5), label="to", doc="Leave out channels above this.")
+    spectrum = param.Integer(
+        None, bounds=(1, limits.MAX_SPECTRA), label="Only spectrum", doc="Its number in the file. Empty takes them all."
+    )
+    season = choice("Many spectra", USES, "Fit their average, see whether they agree, or use their sidereal times.")
+    time_bins = param.Integer(4, bounds=(2, MAX_SPECTRA), label="Bins of time", doc="The spectra in each are averaged.")
+    flag_spikes = param.Boolean(label="Flag spikes", doc="Drop channels that stand 6σ from their neighbours.")
+    bin_channels = param.Integer(
+        None, bounds=(1, limits.MAX_CHANNELS), label="Channels in a bin", doc="Average this many neighbours."
+    )
     fit_foreground = choice(
         "Foreground", plain(foreground_titles()), "The family, and its number of terms.", DEFAULT_FOREGROUND
     )

@@ -13,14 +13,15 @@ from g21dash.networks.config import TrainingConfig
 from g21dash.networks.network import Network
 from g21dash.records import recorded_hours, recorded_model
 from g21dash.ui import answers, experiment, findings, link, markup, networks, question, recover_fields
-from g21dash.ui.answers import Shown
+from g21dash.ui.answers import Job, Shown
 from g21dash.ui.checking import Checking
 from g21dash.ui.controls import Controls, Field, button, menu, setting
 from g21dash.ui.corner import STYLES, CornerCard
 from g21dash.ui.layout import Grid, Text
 from g21dash.ui.parsing import parse
+from g21dash.ui.preparing import Prepared, Preparing
 from g21dash.ui.run_list import RunList, status_box
-from g21dash.ui.settings.recover import AUTO, EDGES
+from g21dash.ui.settings.recover import AUTO, BEAM, EDGES
 from g21dash.ui.state import NO_NETWORK
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.upload import Upload
@@ -46,26 +47,31 @@ class Recover(Tab):
         self._asked: Any = None  # the question on the page
         self._started: _Step | None = None  # the newest work
         self._answered: _Step | None = None  # the work that gave `_shown`
-        self._last_comparison: tuple[_Step, Shown] | None = None
+        self._done: dict[Job | None, tuple[_Step, Shown]] = {}  # the last answer of each job, which was slow to get
+        self._readings: dict[str, int] = {}  # the reading of the file that each chain was started on
         self._matched: list[str] = []  # the chains that `_shown` was matched against
         self._unready = ""  # why the chosen network cannot be loaded
         self._is_opening = False  # a new file has had no answer yet
         self._switched = ""  # why the page chose the method, if it did
         self._controls, self._actions = Controls(self.state), Controls(self.state)
         self._upload = Upload(visit, self.refresh, self._replace_file)
+        self._preparing, self._of_file = Preparing(visit, self._upload, self.refresh), Controls(self.state)
         self._checking = Checking(visit, self._continue, self._show)
         self._chains = RunList(self.runs, "chain", self._show)
         self._notes, self._table = Text(), Text(card=True)
         self._table.stylesheets = list(STYLES)
         self._grid, self._comparison, self.corner = Grid(visit), Grid(visit, height=30), CornerCard(visit)
+        self._season = Grid(visit)
         self._corner_choice = Controls(self.state, [setting("corner")])
         self.view.objects = [
             self._controls,
             self._upload.view,
+            self._of_file,
             self._notes,
             self._actions,
             self._grid.view,
             self._comparison.view,
+            self._season.view,
             self._table,
             self._corner_choice,
             self.corner.view,
@@ -81,22 +87,36 @@ class Recover(Tab):
         return not self._answered or self._asked != self._answered.asked
 
     def refresh(self) -> None:
-        state, runs, spectrum = self.state, self.runs, self._upload.spectrum
+        self._preparing.follow()
+        state, runs, file, use = self.state, self.runs, self._preparing.result, self._preparing.use
         choices = networks.choices(self.visit) | {NO_NETWORK: "None: a direct fit"}
-        if self.changed("controls", *recover_fields.SHAPED_BY, also=choices):
-            self._controls.show(recover_fields.fields(state, choices, self._choose))
+        if self.changed("controls", *recover_fields.SHAPED_BY, also=(choices, use)):
+            self._controls.show(recover_fields.fields(state, use, choices, self._choose))
             self._upload.view.visible = state.source == "file"
-        network, from_file = self._network(), state.source == "file"
+        self._show_file(file)
+        network, spectrum = self._network(), file and file.spectrum
         state.file_sets_noise = bool(spectrum and (spectrum.sigma_k is not None or spectrum.settings.get("hours")))
-        self._asked = question.relevant(state), self._upload.readings if from_file else None, network
-        if not state.dragging and not (from_file and self._upload.is_reading):
+        self._asked = question.relevant(state, use), self._preparing.key, network
+        if file and not state.dragging:
             finished = {run_id: runs.statuses[run_id].state == "finished" for run_id in runs.ids("chain")}
             has_news = self.changed("chains", also=finished) and question.fits_own_model(state)
             if not self._started or self._started.asked != self._asked:
-                self._start(self._first_step(network))
+                self._start(self._first_step(file, network))
             elif has_news:
                 self._start(self._started)
         self._show()
+
+    def _show_file(self, file: Prepared | None) -> None:
+        """What can be done to a file's spectra, and their pictures, which are veiled until `file` is ready."""
+        upload, has_many, use = self._upload, self._preparing.has_many, self._preparing.use
+        is_offered = self.state.source == "file" and bool(upload.spectra) and not upload.is_restored
+        if self.changed("file", "spectrum", also=(is_offered, has_many, use, file and file.plots)):
+            self._of_file.visible = is_offered
+            self._of_file.show(
+                recover_fields.of_file(self.state, has_many, use, self._choose_use) if is_offered else []
+            )
+            plots = file.plots if file else self._season.plots if has_many else []
+            self._season.show(plots, pending=() if file else plots)
 
     def _choose(self, name: str, value: str) -> None:
         settings = {name: parse(name, value)}
@@ -106,10 +126,16 @@ class Recover(Tab):
                 settings |= experiment.settings_of(networks.load(self.visit, value).model)
         self.state.assign(**self._switch_back() | settings)
 
+    def _choose_use(self, value: str) -> None:
+        settings = {"season": parse("season", value)}
+        if settings["season"] == BEAM:  # the other methods hide the sidebar, which describes the beam
+            settings["method"], self._is_opening, self._switched = AUTO, True, ""
+        self.state.assign(**settings)
+
     def _network(self) -> Network | None:
         """The chosen network, if it is ready."""
         self._unready, key = "", self.state.recover_with
-        if key == NO_NETWORK or not question.fits_own_model(self.state):
+        if key == NO_NETWORK or self._preparing.use or not question.fits_own_model(self.state):
             return None
         try:
             return networks.load(self.visit, key or question.sought(self.state).preset or "")
@@ -117,12 +143,12 @@ class Recover(Tab):
             self._unready = str(error)
             return None
 
-    def _first_step(self, network: Network | None) -> _Step:
-        if self._last_comparison and self._last_comparison[0].asked == self._asked:
-            return self._last_comparison[0]
+    def _first_step(self, file: Prepared, network: Network | None) -> _Step:
+        if done := next((step for step, _ in self._done.values() if step.asked == self._asked), None):
+            return done
         self.visit.warm_up()
         try:
-            plan = question.plan(self.state, self._upload.spectrum, network)
+            plan = question.plan(self.state, file, self._preparing.use, network)
         except ValueError as error:
             refusal = answers.refusal(error)
             plan = question.Plan(lambda _: refusal)
@@ -144,14 +170,14 @@ class Recover(Tab):
             self.state.assign(method=EDGES)
             return
         self._shown, self._answered, self._matched = shown, step, matched
-        if shown.is_comparison:
-            self._last_comparison = step, shown
+        if shown.job and not shown.planned:
+            self._done[shown.job] = step, shown
         self._show()
 
     def _opening_misfit(self, shown: Shown) -> str:
         """Why a new file should open on the EDGES-style fit, if its first answer says so and nothing was chosen."""
-        state, spectrum = self.state, self._upload.spectrum
-        if not (self._is_opening and spectrum and state.source == "file"):
+        state, file = self.state, self._preparing.result
+        if not (self._is_opening and file and (spectrum := file.spectrum)) or self._preparing.use:
             return ""
         self._is_opening = False
         if state.method != AUTO or state.recover_with or recorded_model(spectrum):
@@ -168,10 +194,10 @@ class Recover(Tab):
         self._checking.follow(None if self._pending else self._shown)
         shown, pending = self._shown, self._pending
         if self.changed("results", "corner", "theme", also=(shown, pending)):
-            older = self._last_comparison[1] if shown.planned and self._last_comparison else None
+            older = self._done[shown.planned][1] if shown.planned in self._done else None
             current = answers.out_of_date(older or shown) if older or pending else shown
-            used = self._comparison if older or shown.is_comparison else self._grid
-            for grid in self.grids:
+            used = self._comparison if shown.job and len(current.plots) == 1 else self._grid
+            for grid in (self._grid, self._comparison):
                 grid.show(current.plots if grid is used else [], pending=current.plots if pending else ())
             self._table.show(current.table, pending=current is not shown)
             corners = current.corners
@@ -186,8 +212,10 @@ class Recover(Tab):
         key, parts = self.state.recover_with, []
         if not self._answered or not (self._shown.files or self._shown.tasks):
             return []
-        plan = self._answered.plan
-        if self._switched and (self.state.source, self.state.method) == ("file", EDGES):
+        plan, file, use = self._answered.plan, self._preparing.result, self._preparing.use
+        if file and (changes := file.season.notes if use and file.season else file.notes):
+            parts.append(markup.paragraph(" ".join(changes)))
+        if self._switched and not use and (self.state.source, self.state.method) == ("file", EDGES):
             words = (
                 f"{self._switched} To see how far the answer depends on the foreground, set Model to Compare models."
             )
@@ -249,7 +277,7 @@ class Recover(Tab):
         shown, chosen = self._shown, self._chains.chosen
         fields: list[Field | None] = [*self._checking.fields()]
         if shown.planned and self._pending:
-            fields.append(button("Compare", self._require_answer, primary=True, disabled=True))
+            fields.append(button(shown.planned.button, self._require_answer, primary=True, disabled=True))
         if shown.recovery and self._answered and not shown.recovery.quotes_best:
             fields += self._model_buttons(shown.recovery, self._answered.plan)
         if shown.files and (self._pending or (shown.tasks and not self._checking.failure)):
@@ -280,11 +308,12 @@ class Recover(Tab):
         origin = Origin(link=link.encode(self.state, _OF_A_CHAIN), file=self._file_name())
         run_id = self.runs.sample(self._recovery(), origin)
         if origin.file:
+            self._readings[run_id] = self._upload.readings
             self.runs.set_chain(run_id)
 
     def _replace_file(self) -> None:
         """The file has changed, so nothing of the one before may come back, even with a reload."""
-        self._is_opening, self._last_comparison = True, None
+        self._is_opening, self._done = True, {}
         self.state.assign(**self._switch_back())
         if self.state.chain:
             self.runs.set_chain("")
@@ -300,7 +329,9 @@ class Recover(Tab):
             model = chains.model(run)
             settings = experiment.settings_of(model) | {"source": "file", "priors": experiment.priors_text(model)}
         from_file = settings.get("source") == "file"
-        if from_file and not self._upload.holds(chains.spectrum(run), settings.get("fit_from"), settings.get("fit_to")):
+        is_same = self._readings.get(run.id) == self._upload.readings
+        band = settings.get("fit_from"), settings.get("fit_to")
+        if from_file and not (is_same or self._upload.holds(chains.spectrum(run), *band)):
             self._restore_spectrum(run)
         self.state.reset(*_OF_A_CHAIN, **settings)
         if from_file:
