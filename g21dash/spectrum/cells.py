@@ -26,21 +26,21 @@ _TRAILING = re.compile(rf"\s(?:{_REMARK}|//)")
 _SPACED = re.compile(r'"[^"]*+"|[^ \t]++')
 
 
-def sort_lines(lines: list[str]) -> tuple[list[int], dict[int, str], set[int]]:
-    """The numbers of the ordinary lines, the comments by number, and the lines from whose ends a remark is now cut."""
-    comments: dict[int, str] = {}
-    ordinary, remarked = [], set()
+def sort_lines(lines: list[str]) -> tuple[list[int], list[str], dict[int, str]]:
+    """The numbers of the ordinary lines, those lines without any remark at their ends, and the comments by number."""
+    numbers, ordinary, comments = [], [], {}
     for number, line in enumerate(lines, 1):
-        if (not line[:1].isalnum() or line[0] == "s") and (aside := _ASIDE.match(line)):
-            comments |= {number: line[aside.end() :]} if aside["mark"] else {}
-            continue
-        ordinary.append(number)
-        if ("#" in line or "//" in line) and (remark := _TRAILING.search(line)):
-            kept = line[: remark.start()]
-            if kept.count('"') % 2 == 0 and re.search(r"^\s*\d|\s[-\d.]+\s*$", kept[:1000]):
-                lines[number - 1] = kept
-                remarked.add(number)
-    return ordinary, comments, remarked
+        if (line[:1].isalnum() and line[0] != "s") or not (aside := _ASIDE.match(line)):
+            numbers.append(number)
+            ordinary.append(_without_remark(line) if "#" in line or "//" in line else line)
+        elif aside["mark"]:
+            comments[number] = line[aside.end() :]
+    return numbers, ordinary, comments
+
+
+def _without_remark(line: str) -> str:
+    kept = _TRAILING.split(line, maxsplit=1)[0]
+    return kept if kept.count('"') % 2 == 0 and re.search(r"^\s*\d|\s[-\d.]+\s*$", kept[:1000]) else line
 
 
 def split(text: str, separator: str) -> list[str]:

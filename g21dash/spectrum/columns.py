@@ -2,7 +2,6 @@
 
 import re
 import reprlib
-from contextlib import suppress
 
 import numpy as np
 
@@ -30,17 +29,11 @@ def choose_columns(
             if rival := next((other for other in chosen if chosen[other] is column), None):
                 raise ValueError(f"{column.name!r} cannot be both the {rival} column and the {role} column")
             chosen[role] = column
-    given, rest = dict(chosen), [column for column in columns if column not in chosen.values()]
-    try:
-        _choose(rest, options, chosen)
-    except ValueError:
-        has_axis = "frequency" in given or any(names.is_axis(column.name) for column in rest)
-        if "temperature" not in chosen:
-            with suppress(ValueError):  # the temperatures may be many, side by side
-                _choose(rest := many.folded(rest, has_axis, 2 if expects_many else 3), options, given)
-                chosen.update(given)
-        if chosen != given or "temperature" not in chosen or chosen["temperature"].cells.ndim == 1:
-            raise
+    rest = [column for column in columns if column not in chosen.values()]
+    if "temperature" not in chosen:
+        has_axis = "frequency" in chosen or any(names.is_axis(column.name) for column in rest)
+        rest = many.folded(rest, has_axis, 2 if expects_many else 3)
+    _choose(rest, options, chosen)
     return [column for column in rest if column not in chosen.values()]
 
 

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from g21dash.npz import Refused, check_unpacked, decoding, read_npy, read_npz
-from g21dash.spectrum.arrays import Arrays, array_table
+from g21dash.spectrum.arrays import Arrays, array_table, astropy_arrays
 from g21dash.spectrum.hdf5 import hdf5_arrays
 from g21dash.spectrum.limits import check_values
 from g21dash.spectrum.names import labelled
@@ -56,8 +56,11 @@ def read_table(data: bytes, name: str, limit: int, channels: int | None = None) 
     # These two are known by their content, because as plain text they would lose their units.
     is_ecsv = any(line.startswith("# %ECSV") for line in lines[:5])
     if is_ecsv or any(_IPAC_TYPES.fullmatch(line[:2000]) for line in lines[1:1000]):
+        # An empty cell of a column of vectors stands for a whole vector.
+        shapes = re.findall(r"subtype: \W?\w+\[([\d, ]+)", " ".join(line[1:] for line in lines if line.startswith("#")))
+        check_values(len(lines) * sum(math.prod(map(int, re.findall(r"\d+", shape))) for shape in shapes), limit)
         with decoding("valid ECSV" if is_ecsv else "valid IPAC"):
-            arrays = _ascii(lines, "ecsv" if is_ecsv else "ipac", limit)
+            arrays = astropy_arrays([*lines, ""], "ascii.ecsv" if is_ecsv else "ascii.ipac", guess=False)
         return array_table(arrays, channels)
     return text_table(lines, limit, channels)
 
@@ -94,32 +97,11 @@ def _sheets(data: bytes, limit: int) -> tuple[list[str], list[str]]:
     fullest = max(sheets.values(), key=lambda lines: sum(bool(re.search(r"(^|\t)-?\d", line)) for line in lines))
     taken = [title for title, lines in sheets.items() if lines is fullest or lines[0] == fullest[0] != ""]
     note = f"Read {len(taken)} of {len(sheets)} sheets, starting with {taken[0][:40]!r}."
-    return [line for title in taken for line in sheets[title]], [note] * (len(sheets) > 1)
-
-
-def _columns(table: Any) -> Arrays:
-    """The columns of astropy's table, with their units in their names and NaN where they are masked."""
-    arrays = []
-    for name, column in table.columns.items():
-        cells = np.asarray(column.value)
-        if np.any(mask := getattr(column, "mask", False)) and cells.dtype.kind in "fiub":
-            cells = np.where(mask, np.nan, cells)
-        arrays.append((labelled(name, getattr(column, "unit", None)), cells))
-    return arrays
-
-
-def _ascii(lines: list[str], kind: str, limit: int) -> Arrays:
-    from astropy.io import ascii as tables
-
-    # An empty cell of a column of vectors stands for a whole vector.
-    shapes = re.findall(r"subtype: \W?\w+\[([\d, ]+)", " ".join(line[1:] for line in lines if line.startswith("#")))
-    check_values(len(lines) * sum(math.prod(map(int, re.findall(r"\d+", shape))) for shape in shapes), limit)
-    return _columns(tables.read([*lines, ""], format=kind, guess=False))  # a list, so never a path or an address
+    return [line for title in taken for line in sheets[title]], [note] if len(sheets) > 1 else []
 
 
 def _fits(data: bytes, limit: int) -> Arrays:
     from astropy.io import fits
-    from astropy.table import Table as AstropyTable
 
     if not data.startswith(b"SIMPLE"):  # astropy would unpack it with no limit
         raise Refused("The file is damaged or is not a .fits file. If it is compressed, end its name with .fits.gz")
@@ -130,7 +112,7 @@ def _fits(data: bytes, limit: int) -> Arrays:
             if any(re.match(r"\d*[PQ]", str(column.format)) for column in hdu.columns):
                 raise Refused("The file has a column of varying length or a compressed table: save a plain table")
             check_values(values := values + max(hdu.size // 8, head["NAXIS2"]), limit)
-            arrays += _columns(AstropyTable.read(hdu, unit_parse_strict="silent"))
+            arrays += astropy_arrays(hdu, "fits", unit_parse_strict="silent")
         elif hdu.shape:
             check_values(values := values + math.prod(hdu.shape), limit)
             arrays.append((labelled(head.get("EXTNAME", "data"), head.get("BUNIT")), hdu.data))

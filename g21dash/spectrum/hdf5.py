@@ -10,10 +10,9 @@ import numpy as np
 
 from g21dash.npz import Refused, check_unpacked
 from g21dash.spectrum import names
-from g21dash.spectrum.arrays import Arrays
+from g21dash.spectrum.arrays import Arrays, astropy_arrays
 
 _FILTERS = {1, 2, 3, 4, 5, 6, 32000}  # those built into h5py. HDF5 would search the disk for any other
-_ELSEWHERE = "The file keeps {!r} in another file, which is never opened: save a copy that holds the data itself"
 _ASTROPY = ".__table_column_meta__"
 
 
@@ -22,37 +21,40 @@ def hdf5_arrays(data: bytes, limit: int) -> Arrays:
     import h5py
 
     with h5py.File(io.BytesIO(data), "r") as file:
-        links: dict[str, Any] = {}
-        file.visit_links(lambda path: links.update({path: file.get(path, getlink=True)}))
-        datasets, size = {}, 0
-        for path, link in links.items():
-            if isinstance(link, h5py.ExternalLink):
-                raise Refused(_ELSEWHERE.format(path[:60]))
-            if isinstance(link, h5py.HardLink) and isinstance(
-                item := file[path], h5py.Dataset
-            ):  # soft ones are skipped
-                if item.is_virtual or item.external:
-                    raise Refused(_ELSEWHERE.format(path[:60]))
-                plan = item.id.get_create_plist()
-                if {plan.get_filter(i)[0] for i in range(plan.get_nfilters())} - _FILTERS:
-                    raise Refused(f"{path[:60]!r} is compressed by a plugin: save it with gzip, or uncompressed")
-                if item.size and not item.dtype.hasobject:
-                    size += max(item.size, math.prod(item.chunks or ())) * item.dtype.itemsize
-                    check_unpacked(size, limit)
-                    _check_chunks(item, limit)
-                    datasets[path] = item
+        datasets = _datasets(file, limit)
         if {"data/data", "metadata/freqs"} <= set(datasets):
             return _pygsdata(datasets, _text(datasets["metadata/freqs"].parent.attrs.get("data_unit", "")))
         arrays = [(key, np.asarray(_text(file.attrs[key]))) for key in file.attrs if "unit" in key.lower()]
         for path, item in datasets.items():
             if path + _ASTROPY in datasets:
-                from astropy.table.meta import get_header_from_yaml
-
-                described = get_header_from_yaml(map(_text, datasets[path + _ASTROPY][()]))["datatype"]
-                arrays += [(names.labelled(c["name"], c.get("unit")), item[c["name"]]) for c in described]
+                arrays += astropy_arrays(file, "hdf5", path=path)
             elif not path.endswith(_ASTROPY):
                 arrays.append((names.labelled(path.rpartition("/")[2], _unit(item)), np.asarray(item[()])))
         return arrays
+
+
+def _datasets(file: Any, limit: int) -> dict[str, Any]:
+    """The datasets by path, once it is known that all lie in this file and fit in `limit` bytes. None is read."""
+    import h5py
+
+    paths: list[str] = []
+    file.visit_links(paths.append)
+    datasets, size = {}, 0
+    for path in paths:
+        link = file.get(path, getlink=True)
+        item: Any = file[path] if isinstance(link, h5py.HardLink) else None  # a soft link could lead anywhere
+        is_dataset = isinstance(item, h5py.Dataset)
+        if isinstance(link, h5py.ExternalLink) or (is_dataset and (item.is_virtual or item.external)):
+            raise Refused(f"The file keeps {path[:60]!r} in another file, which is never opened: save the data itself")
+        if is_dataset and item.size and not item.dtype.hasobject:
+            plan = item.id.get_create_plist()
+            if {plan.get_filter(i)[0] for i in range(plan.get_nfilters())} - _FILTERS:
+                raise Refused(f"{path[:60]!r} is compressed by a plugin: save it with gzip, or uncompressed")
+            size += max(item.size, math.prod(item.chunks or ())) * item.dtype.itemsize
+            check_unpacked(size, limit)
+            _check_chunks(item, limit)
+            datasets[path] = item
+    return datasets
 
 
 def _check_chunks(dataset: Any, limit: int) -> None:
@@ -94,7 +96,7 @@ def _pygsdata(datasets: dict[str, Any], kind: str) -> Arrays:
             cube[np.broadcast_to(flags[()].reshape(shapes.pop()), cube.shape)] = np.nan
     arrays = [(names.labelled("frequency", _unit(freq)), freq[()])]
     for load, pol in np.ndindex(cube.shape[:2]):
-        which = f" of load {load + 1}, polarisation {pol + 1}" * (cube.shape[:2] != (1, 1))
+        which = "" if cube.shape[:2] == (1, 1) else f" of load {load + 1}, polarisation {pol + 1}"
         arrays.append((names.labelled(f"temperature{which}", "K" if kind == "temperature" else kind), cube[load, pol]))
     clocks = {"lst [h]": "metadata/lsts", "time": "metadata/times"}
     return arrays + [(name, datasets[path][:, 0]) for name, path in clocks.items() if path in datasets]

@@ -17,29 +17,31 @@ _STAMP = re.compile(r"\d{4}([-/]\d\d[-/]\d\d|[:_]\d{3})([ T:_][\d:.+Z-]{1,30})?"
 
 
 def folded(columns: list[Column], has_axis: bool, least: int) -> list[Column]:
-    """The same, with columns whose names differ only in their numbers put together as waterfalls.
+    """The same, with columns whose names differ only in their numbers put together, if the temperatures are among them.
 
     Those whose names do not say what they hold must also be of like size, and at `least` so many.
     """
     families = defaultdict(list)
     for i, column in enumerate(columns):
         alone = column.cells.ndim > 1 or (i == 0 and not has_axis)
-        families[str(i) if alone else re.sub(r"^\w+: | #\d+$|[\d.]+", "", column.name.lower()) + " "].append(column)
+        families[i if alone else re.sub(r"^\w+: | #\d+$|[\d.]+", "", column.name.lower())].append(column)
     result = []
     for first, *others in families.values():
         family = [first, *others]
-        if not others or not (names.role(first.name) or (len(family) >= least and _are_alike(family))):
-            result += family
-        else:
-            result.append(Column(f"{first.name} and {len(others):,} like it", np.stack([c.cells for c in family])))
-            result[-1].decimal_mark = first.decimal_mark
-    return result
+        if others and (names.role(first.name) or (len(family) >= least and _are_alike(family))):
+            cells = np.stack([column.cells for column in family])
+            family = [Column(f"{first.name} and {len(others):,} like it", cells, first.decimal_mark)]
+        result += family
+    is_sky = any(
+        c.cells.ndim > 1 and names.role(c.name) in (None, "temperature") for c in result if not names.is_derived(c.name)
+    )
+    return result if is_sky else columns
 
 
 def _are_alike(family: list[Column]) -> bool:
     sizes = np.array([np.abs(v[np.isfinite(v)]).mean() for c in family if np.isfinite(v := c.values).any()])
     sizes = sizes[sizes > 0]
-    return bool(sizes.size and sizes.max() < 10 * sizes.min())
+    return bool(sizes.size and sizes.max() < 10 * sizes.min()) and not any(c.is_text.all() for c in family)
 
 
 def repeats(column: Column) -> bool:
@@ -69,16 +71,15 @@ def when(kind: str, column: Column, cell: Any, value: float) -> float | str | No
 
 def stacked(freq: Array, times: list[Column]) -> list[Rows]:
     """The rows of each spectrum: those of one time, parted again wherever the frequencies start afresh."""
-    rows, groups = np.arange(len(freq)), []
-    if keys := [column.cells for column in times if column.cells.ndim == 1]:
-        starts = np.flatnonzero(np.r_[True, np.any([cells[1:] != cells[:-1] for cells in keys], axis=0)])
-        seen: dict[Any, int] = {}
-        runs = [seen.setdefault(key, len(seen)) for key in zip(*(c[starts].tolist() for c in keys), strict=True)]
-        if len(seen) <= len(freq) / 2:  # or else each channel has a time of its own
-            at_most(len(seen), MAX_SPECTRA, "spectra")
-            which = np.repeat(runs, np.diff(np.r_[starts, len(freq)]))
-            groups = np.split(np.argsort(which, kind="stable"), np.cumsum(np.bincount(which))[:-1])
-    return [part for group in groups or [rows] for part in _restarts(freq, group)]
+    groups = [np.arange(len(freq))]
+    if keys := {column.name: column.cells for column in times if column.cells.ndim == 1}:
+        import pandas as pd
+
+        which = pd.DataFrame(keys).groupby(list(keys), sort=False, dropna=False).ngroup().to_numpy()
+        if (sizes := np.bincount(which)).size <= len(freq) / 2:  # or else each channel has a time of its own
+            at_most(sizes.size, MAX_SPECTRA, "spectra")
+            groups = np.split(np.argsort(which, kind="stable"), np.cumsum(sizes)[:-1])
+    return [part for group in groups for part in _restarts(freq, group)]
 
 
 def _restarts(freq: Array, rows: Rows) -> list[Rows]:

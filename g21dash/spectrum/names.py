@@ -7,7 +7,8 @@ from g21dash.spectrum.options import FREQUENCY_UNITS, TEMPERATURE_UNITS
 
 _UNITS = {unit.lower(): unit for unit in (*FREQUENCY_UNITS, *TEMPERATURE_UNITS) if unit != "z"}
 _UNITS |= {"kelvin": "K", "kelvins": "K", "millikelvin": "mK", "hertz": "Hz", "megahertz": "MHz", "gigahertz": "GHz"}
-_FOREIGN = re.compile(r"[uµμn]k|microkelvin|[mk]?jy|dbm?|thz|celsius|degc|log|ln|lg|percent|pct|rel(ative)?")
+_UNITS |= dict.fromkeys(("µk", "μk", "microkelvin"), "uK")  # the micro sign, and the Greek letter
+_FOREIGN = re.compile(r"nk|[mk]?jy|dbm?|thz|celsius|degc|log|ln|lg|percent|pct|rel(ative)?")
 _ROLES = {  # the first that matches a word wins
     "flag": re.compile(r"flag(s|ged)?|bad"),
     "weight": re.compile(r"weights?|wg?ts?|good|valid|use"),
@@ -35,7 +36,7 @@ def unit(name: str) -> str | None:
     """The unit that `name` states: one that we know, "?" for any other, None if it states none."""
     found = words(name)
     known = {_UNITS[word] for word in found if word in _UNITS}
-    scaled = re.search(r"\d\s*(?:[kmg]?hz|m?k)\s*[\])]|k\s*(?:\^|\*\*|²|2\])|1\s*\+\s*z|z\s*\+\s*1", name.lower())
+    scaled = re.search(r"\d\s*(?:[kmg]?hz|[muµμ]?k)\s*[\])]|k\s*(?:\^|\*\*|²|2\])|1\s*\+\s*z|z\s*\+\s*1", name.lower())
     if scaled or len(known) > 1 or any(map(_FOREIGN.fullmatch, found)):
         return "?"
     if known:

@@ -8,7 +8,7 @@ from typing import Any
 from g21dash import checks
 
 FREQUENCY_UNITS = ("MHz", "Hz", "kHz", "GHz", "z")
-TEMPERATURE_UNITS = ("K", "mK")
+TEMPERATURE_UNITS = ("K", "mK", "uK")
 OFF = "none"
 
 

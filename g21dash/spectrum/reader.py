@@ -66,7 +66,7 @@ class Reading:
         ]
         took += [f"{kind.replace('lst', 'sidereal time')} from {c.name!r}" for kind, c in self.clocks.items()]
         self.notes = [f"Took the {', '.join(took)}.", *self.table.notes, *notes]
-        if unused := [column for column in unused if column not in self.clocks.values() and not _is_word(column)]:
+        if unused := [column for column in unused if column not in self.clocks.values() and column.has_numbers]:
             self.notes.append(f"Did not use {listing(unused)}.")
         return len(self.pieces)
 
@@ -139,15 +139,6 @@ class Reading:
             if keep.any() and values[keep].min() < values[keep].max():
                 notes.append("Used the weights only as a mask: they do not weight a fit.")
         return rows[keep], notes
-
-
-def _is_word(column: Column) -> bool:
-    """Whether a column only repeats a word that stands between the numbers."""
-    return (
-        column.name.startswith("column ")
-        and str(column.cells.flat[0]).isalpha()
-        and len(set(column.cells.flat[:50])) == 1
-    )
 
 
 def _pick(array: NDArray[Any], layer: int, rows: Any) -> Any:

@@ -31,13 +31,12 @@ class Column:
         if self.decimal_mark == ".":
             with suppress(ValueError, OverflowError), np.errstate(all="ignore"):
                 return self.cells.astype(float, copy=False), np.broadcast_to(False, self.cells.shape)
-        cells = self.cells.ravel().tolist()
-        places = {cell: i for i, cell in enumerate(set(cells))}  # each distinct cell is parsed once
-        which = np.fromiter(map(places.__getitem__, cells), np.intp, len(cells)) if len(places) > 1 else 0
-        parsed = [numerals.parse(str(cell).strip(), self.decimal_mark) for cell in places]
-        values, is_text = np.array(parsed, dtype=float), np.array([value is None for value in parsed])
-        which = np.broadcast_to(which, len(cells)).reshape(self.cells.shape)
-        return values[which], is_text[which]
+        import pandas as pd
+
+        which, distinct = pd.factorize(self.cells.ravel(), use_na_sentinel=False)
+        parsed = [numerals.parse(str(cell).strip(), self.decimal_mark) for cell in distinct]
+        which = which.reshape(self.cells.shape)
+        return np.array(parsed, float)[which], np.array([value is None for value in parsed])[which]
 
     @property
     def values(self) -> Array:

@@ -1,6 +1,9 @@
 """Find the table in a text file: where it starts, and which way it runs."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from g21dash.checks import at_most
 from g21dash.spectrum import cells, export, names
@@ -13,17 +16,16 @@ from g21dash.spectrum.table import MAX_NAME, Table, is_sideways, named
 MAX_PREAMBLE = 1000  # lines above the numbers
 
 
-def text_table(lines: list[str], limit: int, channels: int | None) -> Table:
-    """The table in lines of delimited text. `channels` is how many there should be, if that is known."""
-    numbers, comments, remarked = cells.sort_lines(lines)
+def text_table(whole: list[str], limit: int, channels: int | None) -> Table:
+    """The table in the lines of a delimited file. `channels` is how many there should be, if that is known."""
+    numbers, lines, comments = cells.sort_lines(whole)
     settings, notes = export.from_comments(list(comments.values()))
-    lines = [lines[number - 1] for number in numbers]
     separator = cells.find_separator(lines[:: len(lines) // 50 + 1])
     top = [split(line[:500], separator) for line in lines[:MAX_PREAMBLE]]
     start = _first_numbers(top)
     first = [row[0][:MAX_NAME] for row in top[start:]]
-    labelled = not any(map(is_number, first)) and len(set(first)) > 1 and any(map(names.is_axis, first))
-    if labelled and separator == " ":
+    names_rows = not any(map(is_number, first)) and len(set(first)) > 1 and any(map(names.is_axis, first))
+    if names_rows and separator == " ":
         lines = [SPACED_NAME.sub(lambda name: '"' + name[0].strip('"') + '"', line, count=1) for line in lines]
     width, room = cells.find_width(lines[start:], separator), len(split(lines[start], separator))
     at_most(width - 1, MAX_CHANNELS, "channels")
@@ -31,13 +33,12 @@ def text_table(lines: list[str], limit: int, channels: int | None) -> Table:
 
     above = dict(zip(numbers, lines[:start], strict=False))
     comments = {number: text for number, text in comments.items() if number < numbers[start]}
-    header = {} if labelled else find_header(above, comments, separator, width, room)
+    header = {} if names_rows else find_header(above, comments, separator, width, room)
     if header and max(header) in above:
         start = numbers.index(max(header)) + 1
-    elif not labelled:
-        while start and _is_flawed_row(top[start - 1], width):
-            start -= 1
-    remarks = comments | {n: above[n] for n in numbers[:start]}
+    while start and not names_rows and numbers[start - 1] not in header and _is_flawed_row(top[start - 1], width):
+        start -= 1
+    remarks = [text for n, text in (comments | {n: above[n] for n in numbers[:start]}).items() if n not in header]
     if title := [n for n in numbers[:start] if n < min(header, default=numbers[start])]:
         notes.append(f"Skipped the text above the table, up to line {title[-1]}.")
     repeated = {above[n] for n in header if n in above}  # as where one file has been put after another
@@ -45,41 +46,43 @@ def text_table(lines: list[str], limit: int, channels: int | None) -> Table:
     lines = [line for line in lines[start:] if line not in repeated]
     if not lines:
         raise ValueError("The file has no rows of numbers below its header")
-    if numbers[0] in remarked and separator == " " and len(opening := split(lines[0], separator)) > width:
+    opening = split(lines[0], separator)
+    if separator == " " and len(opening) > width and len(lines[0]) < len(whole[numbers[0] - 1]):
         lines[0] = " ".join(opening[:width])
         notes.append(f"Took what follows field {width} of line {numbers[0]} as part of its remark.")
 
     has_commas = any(('"' if separator == "," else ",") in line for line in lines)
     mark = decimal_mark(zip(numbers, (split(line, separator) for line in lines), strict=True)) if has_commas else "."
-    notes += ["Read commas as decimal marks."] if mark == "," else []
-    columns = cells.parse(lines, numbers, separator, width, mark)
+    if mark == ",":
+        notes.append("Read commas as decimal marks.")
+    columns, is_turned = cells.parse(lines, numbers, separator, width, mark), False
     labels = [" ".join(row[i] for row in header.values()) for i in range(width)] if header else words_between(columns)
-
-    place, positions = "line", numbers
     if not any(labels):
-        corner = split(lines[0], separator)[0]
-        has_corner = (
-            width > 2 and not is_number(corner) and (names.is_axis(corner) or names.clock(corner) or width > 16)
-        )
-        skip = int(labelled or bool(has_corner))
-        block = np.column_stack(columns[skip:])
-        if labelled:
-            labels, columns = [str(cell) for cell in columns[0]], list(block)
-        elif has_corner and len(block) > 1:  # a waterfall, with its frequencies and times along two edges
-            if names.is_axis(corner) and not is_sideways(block[1:], None, mark):
-                labels, columns = split(lines[0], separator)[:width], [column[1:] for column in columns]
-                positions = numbers[1:]
-            else:
-                axis, time = (corner, "time") if names.is_axis(corner) else ("frequency", corner or "time")
-                labels, columns = [axis, "temperature", time], [block[0], block[1:], columns[0][1:, None]]
-                labelled = True
-        elif labelled := not skip and is_sideways(block, channels, mark):
-            labels, columns = [""] * len(block), list(block)
-        if labelled:
-            place, positions = "field", list(range(1 + skip, width + 1))
-            notes.append("Read each line as a column.")
-    labels = names.with_stated_units(labels, [text for n, text in remarks.items() if n not in header])
-    return Table(named(labels, columns, mark), place, positions, notes, settings)
+        labels, columns, is_turned = _laid_out(opening[:width], columns, names_rows, channels, mark)
+    if is_turned:
+        notes.append("Read each line as a column.")
+    place, positions = ("field", range(1, width + 1)) if is_turned else ("line", numbers)
+    labelled = named(names.with_stated_units(labels, remarks), columns, mark)
+    return Table(labelled, place, positions[-len(columns[0]) :], notes, settings)
+
+
+def _laid_out(
+    opening: list[str], columns: list[NDArray[Any]], names_rows: bool, channels: int | None, mark: str
+) -> tuple[list[str], list[NDArray[Any]], bool]:
+    """The labels and columns of a table with no header, and whether its channels run along the lines."""
+    corner, width = opening[0], len(columns)
+    if names_rows:
+        return [str(cell) for cell in columns[0]], list(np.column_stack(columns[1:])), True
+    is_corner = not is_number(corner) and (names.is_axis(corner) or names.clock(corner) or width > 16)
+    if is_corner and width > 2 and len(columns[0]) > 1:  # a waterfall, with its frequencies and times along two edges
+        block = np.column_stack(columns[1:])
+        if names.is_axis(corner) and not is_sideways(block[1:], None, mark):
+            return opening, [column[1:] for column in columns], False
+        axis, time = (corner, "time") if names.is_axis(corner) else ("frequency", corner or "time")
+        return [axis, "temperature", time], [block[0], block[1:], columns[0][1:, None]], True
+    if is_sideways(block := np.column_stack(columns), channels, mark):
+        return [""] * len(block), list(block), True
+    return [""] * width, columns, False
 
 
 def _first_numbers(rows: list[list[str]]) -> int:

@@ -11,7 +11,7 @@ from g21dash.spectrum.limits import MAX_CHANNELS
 from g21dash.spectrum.options import FREQUENCY_UNITS, TEMPERATURE_UNITS, ReadOptions, spell
 from g21dash.spectrum.table import Column
 
-PER_KELVIN = {"K": 1.0, "mK": 1000.0}
+PER_KELVIN = {"K": 1.0, "mK": 1e3, "uK": 1e6}
 
 
 def to_mhz(values: Array, unit: str) -> Array:
@@ -104,7 +104,9 @@ def choose_units(chosen: dict[str, Column], options: ReadOptions, units: dict[st
         # An option that corrects the temperature's label corrects the same label on its errors.
         own = units["temperature"] if stated in (None, names.unit(temperature.name)) else str(stated)
         if (options.error_unit or own) not in TEMPERATURE_UNITS:
-            raise ValueError(f"The errors in {error.name!r} are not in K or mK: set {spell('error_column')} to none")
+            raise ValueError(
+                f"The errors in {error.name!r} are not in K, mK or uK: set {spell('error_column')} to none"
+            )
         units["error"] = options.error_unit or own
     return notes
 
@@ -118,7 +120,7 @@ def error_notes(
     scatter = np.median(np.abs(np.diff(kelvin, 6))) / 20.5  # the median size of a sixth difference of unit noise
     error, name = np.median(sigma_k), chosen["error"].name
     # Further above the scatter still, the spectrum is a simulation with no noise.
-    if not (100 * scatter < error < 1e5 * scatter or (units["error"] == "mK" and 100 * error < scatter)):
+    if not (100 * scatter < error < 1e5 * scatter or (units["error"] != "K" and 100 * error < scatter)):
         return []
     doubt = f"The errors in {name!r} come to {error:.3g} K, but the channels scatter by {scatter:.2g} K"
     if options.error_unit or names.unit(name):

@@ -93,14 +93,14 @@ def test_implausible_errors_raise_a_question_unless_their_unit_is_stated(tmp_pat
 
 @pytest.mark.parametrize("name", ["sky.ecsv", "sky.fits", "sky.fits.gz", "sky.h5"])
 def test_astropys_tables_keep_units_and_masks(tmp_path, name):
-    table = QTable({"nu": FREQ * 1e6 * u.Hz, "T": SKY * 1e3 * u.mK, "sigma": np.full(101, 0.02) * u.K})
-    table.write(tmp_path / name, **({"path": "run/sky", "serialize_meta": True} if name.endswith("h5") else {}))
+    table = QTable({"nu": FREQ * 1e6 * u.Hz, "T": SKY * 1e3 * u.mK, "sigma": np.full(101, 2e4) * u.uK})
+    options = {"overwrite": True} | ({"path": "run/sky", "serialize_meta": True} if name.endswith("h5") else {})
+    table.write(tmp_path / name, **options)
     assert_reference(Spectrum.read(tmp_path / name), 0.02)
-    if not name.endswith("h5"):
-        Table({"nu": FREQ, "T": MaskedColumn(SKY, mask=FREQ < 51)}).write(tmp_path / name, overwrite=True)
-        assert_reference(Spectrum.read(tmp_path / name), rows=slice(2, None))
-        Table({"nu": FREQ * u.MHz, "T": SKY * u.Jy}).write(tmp_path / name, overwrite=True)
-        assert "not in a supported unit" in problem(tmp_path / name)
+    Table({"nu": FREQ, "T": MaskedColumn(SKY, mask=FREQ < 51)}).write(tmp_path / name, **options)
+    assert_reference(Spectrum.read(tmp_path / name), rows=slice(2, None))
+    Table({"nu": FREQ * u.MHz, "T": SKY * u.Jy}).write(tmp_path / name, **options)
+    assert "not in a supported unit" in problem(tmp_path / name)
 
 
 def test_a_fits_image_with_a_frequency_axis(tmp_path):

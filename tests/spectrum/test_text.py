@@ -64,7 +64,7 @@ def test_ways_to_write_one_table(text):
 
 
 @pytest.mark.parametrize("labelled", [True, False])
-@pytest.mark.parametrize(("temperature_unit", "scale"), [("K", 1), ("mK", 1000)])
+@pytest.mark.parametrize(("temperature_unit", "scale"), [("K", 1), ("mK", 1000), ("µK", 10**6)])
 @pytest.mark.parametrize("unit", ["MHz", "Hz", "kHz", "GHz", "z"])
 def test_units_come_from_the_header_or_the_sky(unit, temperature_unit, scale, labelled):
     freq = np.array(FREQ)
@@ -92,10 +92,11 @@ REFUSED = [
     ("f [MHz];T [K]\n50;6,476\n60;4,105\n", "'6,476' on line 2 may be a decimal mark"),
     (table("", FREQ, SKY, SKY), "'column 3' with frequency_column .* temperature_column"),
     (table("", FREQ, [0, -0.1, -0.2, 0.01]), "frequency_column"),
-    (table("freq,T", FREQ, [0, -0.1, -0.2, 0.01]), "K, mK with temperature_unit"),
+    (table("freq,T", FREQ, [0, -0.1, -0.2, 0.01]), "K, mK, uK with temperature_unit"),
     (table("x,T [K]", FREQ, [0, -0.1, -0.2, 0.01]), "MHz, z with frequency_unit"),
-    *[(table(f"freq_mhz,{name}", FREQ, SKY), "supported unit") for name in ("T [µK]", "S (Jy)", "log10 T [K]")],
+    *[(table(f"freq_mhz,{name}", FREQ, SKY), "supported unit") for name in ("T [10 µK]", "S (Jy)", "log10 T [K]")],
     (table("f [MHz],T_sky [K],T_ant [K]", FREQ, SKY, SKY), "temperature_column"),
+    (table("freq,a,Tres1 [K],Tres2 [K]", FREQ, SKY, SKY, SKY), "which column holds the temperature"),
     (CLEAN + CLEAN, "holds 2 spectra"),
     ("1;2\nfreq\nT\n", "Line 1"),
     (table("freq,Tsky [K],Tsky + noise [K]", FREQ, SKY, SKY), "temperature_column"),
@@ -103,7 +104,7 @@ REFUSED = [
     (extra("weight", 1, -1, 0, 1), "line 3 is negative"),
     (extra("weight", 0, 0, 0, 0), "no usable channels"),
     (extra("sigma", 1, 0, 1, 1), "error '0' at line 3"),
-    (extra("error [%]", 1, 1, 1, 1), "not in K or mK"),
+    (extra("error [%]", 1, 1, 1, 1), "not in K, mK or uK"),
     (CLEAN.encode("utf-16-le").decode(), "not UTF-8"),
 ]
 
