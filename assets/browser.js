@@ -10,9 +10,13 @@ function toast(text) {
   box.animate({opacity: [1, 1, 1, 1, 0]}, 2500).onfinish = () => { if (!box.getAnimations().length) box.textContent = "" }
 }
 
-export function render({model}) {
-  const look = () => Object.assign(document.documentElement.dataset, model.look)
-  const link = () => model.link && history.replaceState(null, "", model.link)
+export function render({model, view}) {
+  const parts = wired(model, view, show), shown = {}
+  function show() {
+    if (shown.look !== parts.look) Object.assign(document.documentElement.dataset, parts.look)
+    if (shown.link !== parts.link && parts.link) history.replaceState(null, "", parts.link)
+    Object.assign(shown, parts)
+  }
   const actions = {
     copy(query) {
       const address = new URL(query, location.href).href, ask = () => prompt("Copy this link", address)
@@ -31,12 +35,9 @@ export function render({model}) {
     const ids = entries.sort((a, b) => a[1] - b[1]).map(([key]) => key.slice(REMEMBERED.length))
     if (ids.length) model.send_msg(ids)
   }
-  model.on("look", look)
-  model.on("link", link)
   model.on("msg:custom", ({action, argument}) => actions[action](argument))
   model.document.on_event("connection_lost", () => document.getElementById("lost")?.removeAttribute("hidden"))
-  look()
-  link()
+  show()
   // Panel drops its replies until the page has been drawn. A notebook has no link, and remembers nothing.
-  if (model.link) model.document.is_idle ? recall() : model.document.idle.connect(() => setTimeout(recall))
+  if (parts.link) model.document.is_idle ? recall() : model.document.idle.connect(() => setTimeout(recall))
 }

@@ -18,17 +18,18 @@ function base64(blob) {
   })
 }
 
-export function render({model}) {
+export function render({model, view}) {
   const root = h("div", {className: `controls ${model.look}`})
   const warning = h("b"), help = h("span", {textContent: model.hint})
   const hint = h("div", {className: "hint", hidden: !model.hint}, warning, help)
-  let rows = new Map(), playing = null, settling = null
+  const parts = wired(model, view, follow), watchers = new Set()
+  let rows = new Map(), playing = null, settling = null, shown = {...parts}
 
   // One message is in flight at a time. A newer slider value replaces a waiting one, so a drag builds no queue.
   const waiting = []
   // Panel drops its replies until the page has been drawn, so the first message waits for that. A notebook's
   // document has no such wait, and never says that it is idle.
-  let sent = null, ready = model.document.is_idle || model.document.roots().some(({type}) => type.endsWith("CommManager"))
+  let sent = null, ready = model.document.is_idle || isNotebook(model)
   if (!ready) model.document.idle.connect(() => setTimeout(() => { ready = true; flush() }))
   function send(message) {
     const last = waiting.at(-1)
@@ -38,7 +39,10 @@ export function render({model}) {
     flush()
   }
   function flush() {
-    if (ready && !sent && waiting.length) model.send_msg(sent = waiting.shift())
+    if (!ready || sent || !waiting.length) return
+    sent = waiting.shift()
+    if ("file" in sent) model.send_msg(sent)
+    else post(model, view, sent)
   }
   function replied() {
     if (sent?.dragging && !waiting.length) settling = setTimeout(() => send({name: ""}), SETTLE_MS)
@@ -64,6 +68,7 @@ export function render({model}) {
   }
 
   const kinds = {
+    dock: (field) => dock(field, root, (value) => send({name: field.name, value})),
     heading: (field) => [[field.label]],
     note: (field) => [[field.label]],
     disclosure(field) {
@@ -128,7 +133,8 @@ export function render({model}) {
         button.onclick = () => send({name: field.name, value: button.value})
         button.onkeydown = ({key}) => buttons[i + {ArrowRight: 1, ArrowLeft: -1}[key]]?.focus()
       })
-      return [buttons, (value) => buttons.forEach((button) => button.ariaSelected = button.value === value)]
+      const [[select], choose] = kinds.select({...field, label: "", help: field.label})  // for a narrow screen
+      return [[...buttons, select], (value) => { choose(value); buttons.forEach((button) => button.ariaSelected = button.value === value) }]
     },
     chips(field) {
       const buttons = field.options.map(([value, text]) => h("button", {value, textContent: text}))
@@ -157,7 +163,11 @@ export function render({model}) {
     slider(field, row) {
       const to = field.log ? Math.log10 : Number, from = field.log ? (x) => 10 ** x : Number
       const [min, max] = field.range.map(to), step = 10 ** Math.floor(Math.log10((max - min) / 150))
-      const round = (x) => Math.min(Math.max(Number(from(x).toPrecision(field.log ? 4 : 6)), field.range[0]), field.range[1])
+      const [gapLow, gapHigh] = field.gap ?? [], inGap = (value) => gapLow < value && value < gapHigh
+      function round(position) {
+        const value = Math.min(Math.max(Number(from(position).toPrecision(field.log ? 4 : 6)), field.range[0]), field.range[1])
+        return inGap(value) ? (value < (gapLow + gapHigh) / 2 ? gapLow : gapHigh) : value
+      }
       const range = h("input", {type: "range", min, max, step: "any", ariaLabel: field.name, ariaDescription: field.help})
       field.prior?.forEach((edge, i) => range.style.setProperty(i ? "--to" : "--from", (to(edge) - min) / (max - min)))
       const [input, showText] = typed(field, short)
@@ -185,7 +195,8 @@ export function render({model}) {
         if (!sign) return
         event.preventDefault()
         playing?.stop()
-        move(Number(range.value) + sign * (event.shiftKey ? step / 10 : step), held = event.repeat)
+        const position = Number(range.value) + sign * (event.shiftKey ? step / 10 : step)
+        move(inGap(from(position)) ? to(sign > 0 ? gapHigh : gapLow) : position, held = event.repeat)
       }
       range.onkeyup = () => { if (held) move(range.value, held = false) }
       input.onfocus = () => { if (playing?.name === field.name) playing.stop() }
@@ -195,13 +206,13 @@ export function render({model}) {
         const again = play.ariaPressed !== "true"
         playing?.stop()
         if (!again) return
-        const [low, high] = field.play_range.map(to), resets = model.values.last_reset
+        const [low, high] = field.play_range.map(to), resets = parts.values.last_reset
         const isReady = () => {
           if (!row.offsetWidth) playing.stop()  // another case or tab has taken the slider away
           return playing && !sent && !document.hidden
         }
         const step = (position, dragging) => move(snapped(position), dragging, {resets})
-        const end = glide({model, low, high, turns: field.turns, position: Number(range.value), isReady, move: step})
+        const end = glide({parts, watchers, low, high, turns: field.turns, position: Number(range.value), isReady, move: step})
         play.ariaPressed = true
         playing = {name: field.name, resets, stop() { end(); playing = null; play.ariaPressed = false; send({name: ""}) }}
       }
@@ -214,10 +225,11 @@ export function render({model}) {
 
   function build() {
     const focused = root.getRootNode().activeElement, old = rows
-    rows = new Map(model.fields.map((field) => {
+    rows = new Map(parts.fields.map((field) => {
       const key = JSON.stringify(field)
       if (old.has(key)) return [key, old.get(key)]
       const row = h("div", {className: `field ${field.kind === "button" ? "" : field.kind} ${field.css ?? ""}`, title: field.help ?? ""})
+      row.dataset.name = field.name
       const [children, show] = kinds[field.kind](field, row)
       const error = h("div", {className: "error", role: "alert"})
       row.append(...children, error)
@@ -233,24 +245,29 @@ export function render({model}) {
   }
 
   function update() {
-    if (playing && playing.resets !== model.values.last_reset) playing.stop()
+    if (playing && playing.resets !== parts.values.last_reset) playing.stop()
     const outside = []
     for (const {field, row, show, error} of rows.values()) {
-      const problem = model.errors[field.name] ?? ""
+      const problem = parts.errors[field.name] ?? ""
       if (error.textContent !== problem) {
         error.textContent = problem
         row.querySelector('input[type="text"]')?.setAttribute("aria-invalid", !!problem)
       }
-      if (show && field.name in model.values && !busy(field.name) && !(problem && row.querySelector('input[type="text"]'))) show(model.values[field.name])
+      if (show && field.name in parts.values && !busy(field.name) && !(problem && row.querySelector('input[type="text"]'))) show(parts.values[field.name])
       if (row.classList.contains("outside")) outside.push(field.name)
     }
     const text = outside.length ? `Outside the training range: ${outside.join(", ")}` : ""
     if (warning.textContent !== text) warning.textContent = text
   }
 
-  model.on("fields", build)
-  model.on(["values", "errors"], update)
-  model.on("replies", () => setTimeout(replied))
+  function follow() {
+    const old = shown
+    shown = {...parts}
+    if (old.fields !== parts.fields) build()
+    else if (old.values !== parts.values || old.errors !== parts.errors) update()
+    for (const watcher of watchers) watcher()
+    if (old.replies !== parts.replies) setTimeout(replied)
+  }
   model.on("remove", () => playing?.stop())
   build()
   return root

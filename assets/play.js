@@ -4,19 +4,19 @@
 // If the server then starts slow work, the slider rests there, so that the answer can be read beside its own values.
 const GLIDE_MS = 1000, READ_MS = 1200, LONGEST_WAIT_MS = 4000, TURN = 4 * Math.PI
 
-function glide({model, low, high, turns, position, isReady, move}) {
+function glide({parts, watchers, low, high, turns, position, isReady, move}) {
   const start = Math.min(Math.max((position - low) / (high - low), 0), 1)
   const share = (phase) => turns ? phase / TURN % 1 : (1 - Math.cos(phase)) / 2
   let phase = turns ? TURN * start : Math.acos(1 - 2 * start)
   let moved = performance.now(), glidingSince = moved, settled = null, answered = null
-  const noteWork = () => { if (settled && model.values.working) answered = Infinity }
-  model.on("values", noteWork)
+  const noteWork = () => { if (settled && parts.values.working) answered = Infinity }
+  watchers.add(noteWork)
   const timer = setInterval(() => {
     const now = performance.now()
     if (!isReady()) return
     if (settled) {
       noteWork()
-      if (answered === Infinity && !model.values.working) answered = now
+      if (answered === Infinity && !parts.values.working) answered = now
       if (answered && now < Math.min(answered, settled + LONGEST_WAIT_MS) + READ_MS) return moved = now
       glidingSince = now
       settled = answered = null
@@ -26,5 +26,5 @@ function glide({model, low, high, turns, position, isReady, move}) {
     if (now > glidingSince + GLIDE_MS) settled = now
     move(low + (high - low) * share(phase), !settled)
   }, 50)
-  return () => { clearInterval(timer); model.off("values", noteWork) }
+  return () => { clearInterval(timer); watchers.delete(noteWork) }
 }

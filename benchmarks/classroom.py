@@ -24,7 +24,7 @@ def components(node):
     """Every group of controls in a document, as (look, id)."""
     if isinstance(node, dict):
         data = node.get("attributes", {}).get("data")
-        if isinstance(data, dict) and "look" in data.get("attributes", {}) and "fields" in data["attributes"]:
+        if isinstance(data, dict) and "look" in data.get("attributes", {}) and "hint" in data["attributes"]:
             yield data["attributes"]["look"], node["id"]
     for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
         yield from components(child)
@@ -56,7 +56,7 @@ class Student:
             if isinstance(frame, str):
                 if frame.startswith('{"doc"'):
                     self.waiting.set_result(frame)
-                if '"replies"' in frame and frame.startswith('{"events"'):
+                if "replies" in frame and frame.startswith('{"events"'):
                     self.replied.set()
                 self.seen += re.findall(r"number \d+ in the queue|Finished\.", frame)
 

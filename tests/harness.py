@@ -90,9 +90,9 @@ def chromium():
 class Visitor:
     """One person at a page. `faults` collects console errors and any request that would leave the server."""
 
-    def __init__(self, browser, server, query="", size=(1366, 768)):
+    def __init__(self, browser, server, query="", size=(1366, 768), touch=False):
         self.server, self.faults = server, []
-        self.context = browser.new_context(viewport={"width": size[0], "height": size[1]})
+        self.context = browser.new_context(viewport={"width": size[0], "height": size[1]}, has_touch=touch)
         self.page = page = self.context.new_page()
         page.set_default_timeout(120_000)
         own = (f"http://127.0.0.1:{server.port}/", "blob:", "data:")
@@ -109,10 +109,13 @@ class Visitor:
 
     def open(self, query):
         self.page.goto(f"{self.server.url}?{query}")
-        self.page.get_by_role("tab", name="Explore").wait_for()
+        self.page.locator(".header .tabs").wait_for()
 
     def tab(self, name):
-        self.page.get_by_role("tab", name=name).click()
+        if self.field("tab").count():  # a narrow screen
+            self.field("tab").select_option(name)
+        else:
+            self.page.get_by_role("tab", name=name).click()
         self.page.locator(f'section[data-tab="{name}"]').wait_for()
 
     @property

@@ -29,7 +29,7 @@ class Scene:
     @cached_property
     def observed(self) -> Array:
         """What `ForwardModel.observe` gives, digit for digit."""
-        return self.model.add_noise(self.parts.antenna, self.hours, self.seed, self.model.check(self.values))
+        return self.model.add_noise(self.parts.antenna, self.hours, self.seed, self.values)
 
     def _less_foreground(self, temperature_k: Array) -> Array:
         weight = 1 / np.maximum(np.abs(self.parts.antenna), noise.MIN_SYSTEM_K)

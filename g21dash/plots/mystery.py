@@ -7,8 +7,8 @@ from g21dash.parameters import Values
 from g21dash.plots.spec import FREQUENCY, Plot, Series
 
 
-def over_signal(signal: Plot, mystery: Mystery, revealed: bool) -> Plot:
-    """The signal panel with the mystery's data behind the student's curve."""
+def over_signal(signal: Plot, mystery: Mystery, values: Values, revealed: bool) -> Plot:
+    """The signal panel with the mystery's data behind the student's curve, which has `values`."""
     model = mystery.network.model
     added = [Series("Mystery", "grey", 1e3 * mystery.signal_k, model.freq_mhz, kind="points", width=1.5, alpha=0.7)]
     if revealed:
@@ -16,7 +16,8 @@ def over_signal(signal: Plot, mystery: Mystery, revealed: bool) -> Plot:
             Series("Truth", "ink", 1e3 * model.signal(**mystery.truth), model.freq_mhz, width=1.5),
             Series("Network", "Network", 1e3 * model.signal(**mystery.network_answer), model.freq_mhz, dash="dashed"),
         ]
-    return replace(signal, series=[*added, *signal.series], note=f"Your signal. {signal.note}")
+    note = f"Your signal has χ² per channel {mystery.chi2_per_channel(values):,.2f}. {signal.note}"
+    return replace(signal, series=[*added, *signal.series], note=note)
 
 
 def mismatch(mystery: Mystery, values: Values) -> Plot:

@@ -123,7 +123,7 @@ class Plot:
 
     @property
     def is_shaded(self) -> bool:
-        return self.invalid_below > max(self.x_extent()[0], 0)
+        return self.invalid_below > 0 and self.invalid_below > self.x_extent()[0]
 
     @property
     def typeset_note(self) -> str:
@@ -139,7 +139,10 @@ class Plot:
 
     def path(self, series: Series) -> tuple[Array, Array]:
         """A series' x and y, with several curves joined into one by gaps."""
-        x, y = np.broadcast_arrays(self.x_of(series), np.asarray(series.y, float))
+        x, y = self.x_of(series), np.asarray(series.y, float)
+        if x.shape == y.shape and y.ndim == 1 and series.ceiling == np.inf:
+            return x, y
+        x, y = np.broadcast_arrays(x, y)
         if y.ndim == 1:
             drawn = ~(y > series.ceiling)
             return x[drawn], y[drawn]

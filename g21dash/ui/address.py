@@ -42,7 +42,7 @@ class Address:
     def _publish(self) -> None:
         self._published = time.monotonic()
         look = self._state.pick("tab", "theme", "projector", "source", "method")
-        self._browser.param.update(look=look, link=self._query())
+        self._browser.show(look, self._query())
 
     def _follow(self, *events: Any) -> None:
         mid_drag = self._state.dragging and all(event.name in SLIDERS or event.name == "view_mhz" for event in events)

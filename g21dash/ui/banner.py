@@ -14,10 +14,11 @@ class Banner:
     def __init__(self, visit: Visit) -> None:
         self._visit, self._state = visit, visit.state
         self._message, self._dismiss = Text(), Controls(visit.state)
-        self._words, self._buttons = Text(), Controls(visit.state)
+        self._words, self._buttons = Text(), Controls(visit.state, look="steps")
         self._notice = columns(self._message, self._dismiss, widths="1fr 5.5em")
-        card = PADDED | {"border-color": "var(--accent)"}
-        self._lesson = columns(self._words, self._buttons, widths="var(--lesson-columns, 1fr 15.5em)", **card)
+        card = PADDED | {"border-color": "var(--accent)", "padding": ".4em .8em", "gap": ".3em .8em"}
+        self._words.styles = self._words.styles | {"max-height": "var(--lesson-height, none)", "overflow-y": "auto"}
+        self._lesson = columns(self._words, self._buttons, widths="var(--lesson-columns, 1fr auto)", **card)
         self._dismiss.show([button("Dismiss", lambda: visit.param.update(notice=None))])
         self.view = stack(padding=".6em .7em 0")
         self._show()

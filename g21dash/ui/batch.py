@@ -1,6 +1,5 @@
 """Many changes to a page, sent as one message."""
 
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -9,12 +8,11 @@ from contextvars import ContextVar
 import panel as pn
 
 _unfrozen: ContextVar[ExitStack | None] = ContextVar("unfrozen", default=None)
-_began = threading.Event()  # set by every batch of every visitor
+_moved = [0.0]  # when any visitor last used a control
 
 
 @contextmanager
 def batch() -> Iterator[None]:
-    _began.set()
     with pn.io.hold(), ExitStack() as stack:
         token = _unfrozen.set(stack)
         try:
@@ -34,13 +32,16 @@ def restructuring() -> None:
         _unfrozen.set(None)
 
 
+def note_move() -> None:
+    _moved[0] = time.monotonic()
+
+
 def give_way(*_: object, **__: object) -> None:
-    """Wait, for two seconds at most, until no page has changed for 100 ms. Slow work calls this between its steps.
+    """Wait, for two seconds at most, until no control has moved for 80 ms. Slow work calls this between its steps.
 
     It shares one interpreter with the sliders, which would otherwise get only half of it.
     """
-    for _attempt in range(20):
-        if not _began.is_set():
+    for _attempt in range(25):
+        if (rest := _moved[0] + 0.08 - time.monotonic()) <= 0:
             return
-        _began.clear()
-        time.sleep(0.1)
+        time.sleep(rest)

@@ -3,23 +3,27 @@
 import base64
 from typing import Any
 
-import param
-
 from g21dash.paths import asset
-from g21dash.ui.offline import JSComponent
+from g21dash.ui import wire
 
 
-class Browser(JSComponent):
+class Browser(wire.Wired):
     """Its only message to the server is the list of the run ids that it remembers, oldest first."""
 
-    look = param.Dict({}, doc="Set as data attributes on the page's root, for its style sheet.")
-    link = param.String()
+    script = wire.SCRIPT + asset("browser.js")
 
-    _esm = asset("browser.js")
+    def __init__(self) -> None:
+        super().__init__(height=0)
+        self.show({}, "")
+
+    def show(self, look: dict[str, Any], link: str) -> None:
+        """Set the page's address, and `look` as data attributes on its root, for its style sheet."""
+        self.look, self.link = look, link
+        self.publish({"look": look, "link": link})
 
     def call(self, action: str, argument: Any) -> None:
         """Run one of the actions in `browser.js`."""
-        self._send_msg({"action": action, "argument": argument})
+        self.send({"action": action, "argument": argument})
 
     def download(self, name: str, data: bytes) -> None:
         """Save `data` as a file."""

@@ -7,20 +7,21 @@ build a page, and they wait 50 ms before they pass on a slider's value.
 import base64
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import param
 
 from g21dash import checks
 from g21dash.parameters import HOURS, Parameter
 from g21dash.paths import asset
-from g21dash.ui.batch import batch
-from g21dash.ui.offline import JSComponent
+from g21dash.ui import wire
+from g21dash.ui.batch import batch, note_move
 from g21dash.ui.parsing import parse
 from g21dash.ui.state import BAND, DEFAULTS, State
 
 STYLE = asset("components.css")
 _STYLES = {"flex": "none", "width": "100%"}
+GAPS = {"taper": [0, 30]}  # values between these are refused, so the slider jumps over them
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ def slider(parameter: Parameter, marked: bool = True) -> Field:
         log=p.log,
         range=list(p.slider),
         prior=list(prior) if marked else None,
+        gap=GAPS.get(p.name),
         turns=p.name == "lst",
         play_range=list(p.sweep),
         presets=[list(preset) for preset in p.presets],
@@ -109,21 +111,18 @@ def upload(name: str, label: str, limit: int, action: Callable[[bytes, str], Non
     return Field({"kind": "file", "name": name, "label": label, "limit": limit, **spec}, action)
 
 
-class Controls(JSComponent):
-    """A group of inputs. A value that is refused stays in its box, with the reason under it."""
+class Controls(wire.Wired):
+    """A group of inputs. A value that is refused stays in its box, with the reason in `errors` and under it."""
 
-    fields = param.List()
-    values = param.Dict({})
-    errors = param.Dict({})
-    replies = param.Integer(doc="Counts messages, so that the browser knows when to send the next.")
     look = param.String(doc="A CSS class.")
     hint = param.String(doc="If set, a box under the inputs starts with this and explains the one pointed at.")
 
-    _esm = asset("controls.js") + asset("play.js")
-    _stylesheets: ClassVar = [STYLE]
+    script = wire.SCRIPT + asset("controls.js") + asset("play.js") + asset("dock.js")
 
     def __init__(self, state: State, fields: Iterable[Field | None] = (), **params: Any) -> None:
-        super().__init__(margin=0, sizing_mode="stretch_width", styles=_STYLES, **params)
+        super().__init__(sizing_mode="stretch_width", styles=_STYLES, stylesheets=[STYLE], **params)
+        self.errors: dict[str, str] = {}
+        self._replies = 0  # counts messages, so that the browser knows when to send the next
         self._state, self._received = state, bytearray()
         self._fields: dict[str, Field] = {}
         self._refused: dict[str, Any] = {}  # what was typed into each box that has an error
@@ -135,7 +134,12 @@ class Controls(JSComponent):
         """Set the inputs, leaving out any None. Those that are unchanged keep their focus."""
         self._fields = {field.spec["name"]: field for field in fields if field}
         self._clear(self.errors.keys() - self._fields.keys())
-        self.param.update(fields=[field.spec for field in self._fields.values()], values=self._values())
+        self.fields, self.values = [field.spec for field in self._fields.values()], self._values()
+        self._publish()
+
+    def _publish(self) -> None:
+        if not self._is_handling:
+            self.publish({"fields": self.fields, "values": self.values, "errors": self.errors, "replies": self._replies})
 
     def _values(self) -> dict[str, Any]:
         values = {
@@ -156,15 +160,17 @@ class Controls(JSComponent):
         if changed.intersection(BAND) and not self._is_handling:
             changed |= {"fmin", "fmax"}  # each was refused beside the other's old value
         self._clear(changed)
+        self._publish()
 
     def _clear(self, names: set[str]) -> None:
         if names & self.errors.keys():
             self.errors = {name: text for name, text in self.errors.items() if name not in names}
             self._refused = {name: typed for name, typed in self._refused.items() if name not in names}
 
-    def _handle_msg(self, message: dict[str, Any]) -> None:
+    def receive(self, message: dict[str, Any]) -> None:
         field, resets = self._fields.get(message["name"]), self._state.last_reset[0]
-        with batch(), param.parameterized.batch_call_watchers(self):
+        note_move()
+        with batch():
             self._is_handling = True
             try:
                 if field and message.get("resets", resets) == resets:
@@ -176,14 +182,15 @@ class Controls(JSComponent):
                 self.errors = {**self.errors, message["name"]: str(error)}
             finally:
                 self._is_handling = False
-                self.replies += 1
+                self._replies += 1
+                self._publish()
 
     def _apply(self, field: Field, message: dict[str, Any]) -> None:
         kind = field.spec["kind"]
         if not field.action:
             self._set(field, message["value"], bool(message.get("dragging")))
         elif kind == "file":
-            self._receive(field.spec["limit"], field.action, message)
+            self._gather(field.spec["limit"], field.action, message)
         elif kind in ("button", "disclosure"):
             field.action()
         else:
@@ -203,7 +210,7 @@ class Controls(JSComponent):
                 except ValueError as error:
                     self.errors = {**self.errors, other: str(error)}
 
-    def _receive(self, limit: int, action: Callable[[bytes, str], None], message: dict[str, Any]) -> None:
+    def _gather(self, limit: int, action: Callable[[bytes, str], None], message: dict[str, Any]) -> None:
         """Gather a file from its pieces. The limit holds for what arrives, whatever size the browser states."""
         received, self._received = (self._received if message["offset"] else bytearray()), bytearray()
         if message["offset"] != len(received):

@@ -1,10 +1,9 @@
 """The pieces that tabs are made of: cards, grids of plots, and blocks of text."""
 
 import tomllib
-from collections.abc import Collection, Sequence
-from typing import Any, ClassVar
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
-import panel as pn
 import param
 
 from g21dash import checks
@@ -13,10 +12,10 @@ from g21dash.paths import asset
 from g21dash.plots.palette import colour
 from g21dash.plots.spec import FREQUENCY, NOT_VALID, Plot
 from g21dash.plots.tables import plot_csv
-from g21dash.ui import canvas, markup, zoom
-from g21dash.ui.batch import batch, restructuring
+from g21dash.ui import canvas, markup, wire, zoom
+from g21dash.ui.batch import batch
 from g21dash.ui.controls import STYLE
-from g21dash.ui.offline import HTML, JSComponent, Row
+from g21dash.ui.internals import HTML, JSComponent, Row
 from g21dash.ui.visit import Visit
 
 EXPLANATIONS = tomllib.loads(asset("explanations.toml"))
@@ -59,70 +58,53 @@ class Text(HTML):
     def show(self, *parts: Any, pending: bool = False) -> None:
         """Replace the text. `pending` fades it, for an answer to older settings."""
         css = "prose pending" if pending else "prose"
-        self.param.update(object=str(markup.tag("div", *parts, css=css)), visible=any(parts))
+        if (shown := (str(markup.tag("div", *parts, css=css)), any(parts))) != (self.object, self.visible):
+            self.param.update(object=shown[0], visible=shown[1])
 
 
 class Caption(JSComponent):
+    """A caption for something that is not in a `Grid`."""
+
     title = param.String()
     note = param.String()
     about = param.String()
     legend = param.List()
     pending = param.Boolean()
 
-    _esm = asset("caption.js")
-    _stylesheets: ClassVar = [STYLE]
+    script = asset("caption.js") + asset("lone-caption.js")
+
+    def __init__(self, **params: Any) -> None:
+        super().__init__(stylesheets=[STYLE], **params)
 
 
 class Card:
     """One plot with its caption, explanation and exports. `on_screen` is its `plot` with the limits that are shown."""
 
-    def __init__(self, visit: Visit, tab: str, frequency_range: canvas.AxisRange | None) -> None:
-        self._visit, self._tab, self._frequency_range = visit, tab, frequency_range
-        self._canvas: canvas.Canvas | None = None
+    def __init__(self, visit: Visit, tab: str, linked: bool) -> None:
+        self._visit, self._tab, self._may_link = visit, tab, linked
+        self._canvas = canvas.Canvas()
         self._showing: Any = None
-        self._caption = Caption(margin=0, sizing_mode="stretch_width", styles=_INHERIT | {"position": "static"})
-        self._caption.on_msg(lambda event: self.export(event.data))
-        self._pane = pn.pane.Bokeh(
-            sizing_mode="stretch_both",
-            margin=(2, 4, 4, 4),
-            styles={"min-height": "0", "flex": "1 1 0", "width": "calc(100% - 8px)"},
-        )
-        styles = _INHERIT | _DOWN | CARD | {"min-height": "0", "position": "relative"}
-        self.view = Row(self._caption, self._pane, margin=0, sizing_mode="stretch_both", styles=styles)
 
     def show(self, plot: Plot, pending: bool = False) -> None:
-        """Draw `plot`. `pending` veils it, for an answer to older settings."""
-        state = self._visit.state
-        if pending != self.pending:
-            self._caption.pending = pending
-        if (plot, state.theme, state.projector, state.zoom) == self._showing:
+        """Describe `plot` in `parts`. `pending` veils it, for an answer to older settings."""
+        state, self.pending = self._visit.state, pending
+        if (showing := (plot, state.theme, state.projector, state.zoom)) == self._showing:
             return
-        self.plot, self._showing = plot, (plot, state.theme, state.projector, state.zoom)
-        linked, dark = bool(self._frequency_range) and plot.x_label == FREQUENCY, state.theme == "dark"
-        if not self._canvas or (self._canvas.shape, self._linked) != (canvas.shape(plot), linked):
-            self._canvas = canvas.Canvas(plot, self._store_zoom, self._frequency_range if linked else None)
-        self._linked: bool = linked
-        self.on_screen = self._canvas.show(plot, dark, state.projector, self._zoom())
-        if self._pane.object is not self._canvas.view:
-            self._pane.object = self._canvas.view
+        self.plot, self._showing, dark = plot, showing, state.theme == "dark"
+        self._linked = self._may_link and plot.x_label == FREQUENCY
+        self.on_screen = self._canvas.show(plot, dark, state.projector, self._zoom() if state.zoom else {})
 
         legend = [[s.label, colour(s.colour, dark), s.kind, s.dash, s.alpha] for s in plot.series if s.listed]
         about = '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS[plot.key])
         if self.on_screen.is_shaded:
             legend.append([NOT_VALID, colour("grey", dark), "band", "solid", 0.25])
             about += _REFLECTION
-        words = {
-            "title": plot.title,
-            "note": plot.typeset_note,
-            "about": about,
-            "legend": legend,
-        }
-        if changed := {name: value for name, value in words.items() if getattr(self._caption, name) != value}:
-            self._caption.param.update(**changed)
+        self._caption = {"words": {"title": plot.title, "about": about, "legend": legend}, "note": plot.typeset_note}
 
     @property
-    def pending(self) -> bool:
-        return self._caption.pending
+    def parts(self) -> dict[str, Any]:
+        """What `grid.js` draws the card from."""
+        return {**self._canvas.parts, **self._caption, "pending": self.pending}
 
     def _zoom(self) -> dict[str, Range]:
         """{side: limits} of the axes that the state has zoomed, where their scale can show those limits."""
@@ -133,10 +115,10 @@ class Card:
             if name in stored and (stored[name][0] > 0 or not is_log.get(side))
         }
 
-    def _store_zoom(self, moved: dict[str, Range]) -> None:
+    def store_zoom(self, moved: dict[str, Range]) -> None:
+        """Put {side: limits} of the axes that the visitor has moved in the state, and unzoom the others."""
         state, names = self._visit.state, zoom.axis_names(self._tab, self.plot, self._linked)
-        with batch():
-            state.zoom = zoom.updated(state.zoom, {name: moved.get(side) for side, name in names.items()})
+        state.zoom = zoom.updated(state.zoom, {name: moved.get(side) for side, name in names.items()})
 
     def export(self, file_format: str) -> None:
         """Save the plot: a figure as it is on the screen, or a table of all of its data."""
@@ -155,8 +137,17 @@ class Card:
         self._visit.download(f"{zoom.slug(plot.title)}.{file_format}", make)
 
 
+class Cards(wire.Wired):
+    """The view of a `Grid`."""
+
+    script = wire.SCRIPT + asset("caption.js") + asset("figure.js") + asset("grid.js")
+
+
 class Grid:
-    """Cards, `most` to a row. Sizes are in em; `linked` shares one frequency axis; `fill` takes spare height."""
+    """Cards, `most` to a row. Sizes are in em; `linked` shares one frequency axis; `fill` takes spare height.
+
+    `on_click` gets the plot that is clicked or tapped, as it is on the screen, and the x and y of that place.
+    """
 
     def __init__(
         self,
@@ -166,38 +157,77 @@ class Grid:
         most: int = 3,
         linked: bool = True,
         fill: bool = False,
+        on_click: Callable[[Plot, float, float], None] | None = None,
     ) -> None:
-        self._visit, self._frequency_range = visit, canvas.AxisRange() if linked else None
+        self._visit, self._linked, self._on_click = visit, linked, on_click
         self._tab = visit.state.tab  # a tab is built while it is the open one
+        visit.grids[self._tab] += 1
+        self._name = f"{self._tab}{visit.grids[self._tab] if visit.grids[self._tab] > 1 else ''}"
         self.cards: list[Card] = []
-        self._width, self._most = width, most
-        self._fill = fill
-        self.view = stack(display="grid", flex="1 0 auto" if fill else "none")
-        self.set_height(height)
+        self._width, self._height, self._most = width, height, most
+        styles = _INHERIT | {"display": "grid", "flex": "1 0 auto" if fill else "none", "width": "100%"}
+        self.view = Cards(styles=styles, stylesheets=[STYLE])
+        self.view.on_msg(lambda event: self.receive(event.data))
+        self._publish()
 
     def set_height(self, height: float) -> None:
-        """Of each row, or its least if the grid fills."""
-        rows = f"minmax({height}em, 1fr)" if self._fill else f"{height}em"
-        self.view.styles = self.view.styles | {"grid-auto-rows": rows}
+        """The least of each row."""
+        self._height = height
+        self._publish()
 
     @property
     def plots(self) -> list[Plot]:
         return [card.plot for card in self.cards]
 
+    @property
+    def names(self) -> list[str]:
+        """What the setting `plot` calls each card: by its key, or else by its title."""
+        keys = [plot.key for plot in self.plots]
+        return [f"{self._name}.{p.key if keys.count(p.key) == 1 else zoom.title_slug(p)}" for p in self.plots]
+
     def redraw(self) -> None:
-        """Catch up with the theme and the zoom."""
+        """Catch up with the theme, the zoom and the enlarged plot."""
         for card in self.cards:
             card.show(card.plot, card.pending)
+        self._publish()
 
     def show(self, plots: Sequence[Plot], pending: Collection[Plot] = ()) -> None:
         """Draw `plots`, and veil those of them that are `pending`."""
-        self.cards += [Card(self._visit, self._tab, self._frequency_range) for _ in plots[len(self.cards) :]]
+        self.cards += [Card(self._visit, self._tab, self._linked) for _ in plots[len(self.cards) :]]
         del self.cards[len(plots) :]
         for card, plot in zip(self.cards, plots, strict=True):
             card.show(plot, plot in pending)
-        if len(self.view.objects) != len(self.cards) or self.view.visible != bool(plots):
-            restructuring()
-            across = 2 if (len(plots), self._most) == (4, 3) else self._most  # a square, not three and one
-            least = f"min(max({self._width}em, {100 // (across + 1) + 1}%), 100%)"  # one more never fits
-            styles = self.view.styles | {"grid-template-columns": f"repeat(auto-fit, minmax({least}, 1fr))"}
-            self.view.param.update(objects=[card.view for card in self.cards], visible=bool(plots), styles=styles)
+        self._publish()
+        if self.view.visible != bool(plots):
+            self.view.visible = bool(plots)
+
+    def _publish(self) -> None:
+        count, chosen = len(self.cards), self._visit.state.plot
+        across = 2 if (count, self._most) == (4, 3) else self._most  # a square, not three and one
+        least = f"min(max({self._width}em, {100 // (across + 1) + 1}%), 100%)"  # one more never fits
+        layout = {
+            "count": count,
+            "styles": {"--least": least, "--height": f"{self._height}em"},
+            "enlarged": self.names.index(chosen) if chosen and chosen in self.names else None,
+            "tab": self._tab,
+            "name": self._name,
+            "clicks": bool(self._on_click),
+        }
+        parts = {f"{i} {name}": part for i, card in enumerate(self.cards) for name, part in card.parts.items()}
+        self.view.publish({"grid": layout, **parts})
+
+    def receive(self, message: dict[str, Any]) -> None:
+        """Act on a message from `grid.js`, unless its card has gone meanwhile."""
+        if (index := message["card"]) not in range(len(self.cards)):
+            return
+        card = self.cards[index]
+        with batch():
+            match message:
+                case {"save": file_format}:
+                    card.export(file_format)
+                case {"zoom": moved}:
+                    card.store_zoom(moved)
+                case {"enlarge": enlarge}:
+                    self._visit.state.plot = self.names[index] if enlarge else ""
+                case {"click": [x, y]} if self._on_click:
+                    self._on_click(card.on_screen, float(x), float(y))

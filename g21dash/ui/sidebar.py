@@ -1,8 +1,10 @@
 """The sliders of the forward model."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
+from g21dash.analysis.mystery import hidden_parameters
 from g21dash.paper import appendix
 from g21dash.parameters import HOURS
 from g21dash.physics.cases import CASES, fullest
@@ -10,7 +12,7 @@ from g21dash.physics.component import Component
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.overhead import galaxy_of
 from g21dash.physics.parts import SIGNALS, Parts
-from g21dash.ui import experiment
+from g21dash.ui import experiment, lessons, tab_sliders
 from g21dash.ui.controls import Controls, Field, button, heading, note, setting, slider
 from g21dash.ui.parts_choice import PartsChoice
 from g21dash.ui.settings.model import BUILT_FROM, usual_band
@@ -53,11 +55,29 @@ class Sidebar:
         self._state = visit.state
         self._parts = PartsChoice(visit, self._show)
         self._telescope = TelescopeFields(visit, self._show)
-        self.view = Controls(self._state, self._fields(), look="sidebar", hint=_HINT)
-        self._state.param.watch(self._show, ["tab", "source", "method", "mystery", *(p.name for p in REGIONS)])
+        self.view = Controls(self._state, self._docked(), look="sidebar", hint=_HINT)
+        shaping = ["tab", "source", "method", "mystery", "easy", "plot", "slider", "lesson", "step", "weather"]
+        self._state.param.watch(self._show, [*shaping, *(p.name for p in REGIONS)])
 
     def _show(self, *_: object) -> None:
-        self.view.show(self._fields())
+        self.view.show(self._docked())
+
+    def _docked(self) -> list[Field | None]:
+        """The fields, after the menu that picks one slider where the page has no room for all."""
+        state = self._state
+        fields = [*(tab_sliders.covered(state) if state.plot else ()), *self._fields()]
+        specs = [field.spec for field in fields if field and field.spec["kind"] == "slider"]
+        sliders = {spec["name"]: f"{spec['label']} ({spec['name']})" for spec in specs}
+        wanted = [state.slider, *self._lessons_words(), *sliders]
+        shown = next((name for name in wanted if name in sliders), "")
+        return [setting("slider", sliders, kind="dock", shown=shown), *fields]
+
+    def _lessons_words(self) -> list[str]:
+        """The words of the open step, among which is the slider that it is about."""
+        if not self._state.lesson:
+            return []
+        step = lessons.load(self._state.lesson).steps[self._state.step - 1]
+        return re.findall(r"\w+", f"{step.look} {step.question}")
 
     def _sliders(self, groups: dict[str, Component], every: bool = False, held_only: bool = False) -> list[Field]:
         fields, is_preset = [], bool(self._state.model.preset)
@@ -93,7 +113,8 @@ class Sidebar:
         if state.tab == "Telescope":
             return self._of_telescope_tab(reset)
         if state.tab == "Explore" and state.mystery is not None:
-            return [_signal_choice(state), reset, *self._sliders({"21-cm signal": SIGNALS[_papers_signal(state)]})]
+            hidden = hidden_parameters(SIGNALS[_papers_signal(state)], state.easy)
+            return [_signal_choice(state), reset, heading("21-cm signal"), *map(slider, hidden)]
         if state.tab == "Ionosphere":
             case = _signal_choice(state) if model.preset and not parts.is_open else parts.case()
             averaged = experiment.parts_to_average(state)

@@ -110,7 +110,7 @@ class State(
             values = {name: DEFAULTS[name] for name in PARTS} | values
         if self._differs(values, "case", *PARTS, *INPUTS):
             values = self.band_for(values) | values
-        if self._differs(values, "mystery", "case", "signal"):
+        if self._differs(values, "mystery", "easy", "case", "signal"):
             values = {"reveal": False} | values
         if self._differs(values, *BUILT_FROM):
             self.model_with(**values)

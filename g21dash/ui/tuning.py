@@ -6,13 +6,13 @@ from functools import cache
 from bokeh.settings import settings as bokeh_settings
 from threadpoolctl import threadpool_limits
 
-from g21dash.ui import delivery
+from g21dash.ui import internals
 
 
 @cache
 def tune_server() -> None:
     """Spare the server what would stall its visitors."""
-    delivery.fix_message_queue()
+    internals.fix_message_queue()
     threadpool_limits(1)  # the matrices are small, and BLAS threads that wait for a busy core slow a fit tenfold
     bokeh_settings.perform_document_validation.set_value(False)
     gc.collect()

@@ -17,9 +17,13 @@ _NARROWEST = 1e-12  # of the limits' size; ticks cannot be told apart in less
 def axis_names(tab: str, plot: Plot, linked: bool) -> dict[str, str]:
     """{side: name} for a plot's axes. A name holds the title and the label, so no other quantity gets its zoom."""
     labels = {"x": plot.x_label, "y": plot.y_label, "right": plot.right_label}
-    title = slug(plot.title.partition(" (")[0])  # a remark such as "(out of date)" comes and goes
+    title = title_slug(plot)
     names = {side: f"{tab}.{title}.{side}-{slug(label)}" for side, label in labels.items() if label}
     return names | {"x": f"{tab}.frequency"} if linked else names
+
+
+def title_slug(plot: Plot) -> str:
+    return slug(plot.title.partition(" (")[0])  # a remark such as "(out of date)" comes and goes
 
 
 @lru_cache(256)

@@ -25,8 +25,8 @@ def visit(browser, server):
     """Opens pages. Any console error, outside request or server traceback fails the test."""
     visitors, logged = [], len(server.log)
 
-    def visit(query="", size=(1366, 768)):
-        visitors.append(Visitor(browser, server, query, size))
+    def visit(query="", size=(1366, 768), touch=False):
+        visitors.append(Visitor(browser, server, query, size, touch))
         return visitors[-1]
 
     yield visit

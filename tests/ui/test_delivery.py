@@ -5,12 +5,12 @@ import pytest
 from bokeh.document import Document
 from panel.io import document
 
-from g21dash.ui import delivery
+from g21dash.ui import internals
 
 
 @pytest.mark.skipif(not hasattr(document, "_WRITE_MSGS"), reason="later releases of Panel have another queue")
 def test_a_message_queued_as_the_last_write_ends_is_still_sent(monkeypatch):
-    delivery.fix_message_queue()
+    internals.fix_message_queue()
     doc, sent, writes = Document(), [], []
     connection = Mock(_socket=object(), protocol=Mock(create=lambda _, events: events))
 

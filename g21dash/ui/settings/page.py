@@ -16,5 +16,8 @@ class PageSettings(param.Parameterized):
     step = param.Integer(1, bounds=(1, 99))
     before = param.String(regex=r".{0,20000}\Z", doc="The link of the page that the open lesson began from.")
     zoom = param.List(bounds=(0, MAX_ZOOMS), item_type=str, doc="The zoomed axes: see `g21dash.ui.zoom`.")
+    plot = param.String(regex=r"[\w.-]{0,200}\Z", doc="The plot that fills the page: see `Grid.names`.")
+    slider = param.String(regex=r"\w{0,60}\Z", doc="The one slider that is shown where there is no room for all.")
     mystery = seed_field("Mystery number", "The same number gives everyone the same mystery.", None)
+    easy = param.Boolean(label="Easy", doc="Hide only the three redshifts of the tanh signal.")
     reveal = param.Boolean(label="Reveal", doc="Show the truth, and the network's answer.")

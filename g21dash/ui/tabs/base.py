@@ -23,9 +23,9 @@ class Tab:
         return [part for part in vars(self).values() if isinstance(part, Grid)]
 
     def follow(self) -> None:
-        """Catch up with the state, and with the theme and the zoom."""
+        """Catch up with the state, and with the theme, the zoom and the enlarged plot."""
         self.refresh()
-        if self.changed("look", "theme", "projector", "zoom"):
+        if self.changed("look", "theme", "projector", "zoom", "plot"):
             for grid in self.grids:
                 grid.redraw()
 

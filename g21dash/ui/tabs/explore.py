@@ -5,8 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from g21dash import records
-from g21dash.analysis.mystery import Mystery, mystery
+from g21dash.analysis.mystery import EASY, Mystery, hidden_parameters, mystery
 from g21dash.physics import ares_bridge
+from g21dash.physics.cases import CASES, fullest
 from g21dash.physics.scene import Scene
 from g21dash.plots import mystery as mystery_plots
 from g21dash.plots.explore import Panels, with_ares
@@ -38,11 +39,11 @@ class Explore(Tab):
             self.ask("ares", *BAND, *ares_bridge.KEYWORDS, job=self._ares_job, then=self._show_ares)
         answer = self._ares if wants_ares else None
         shown = wants_ares, id(answer), "ares" in self.pending
-        if not self.changed("plots", *MODEL, "spread", "pin", "mystery", "reveal", also=shown):
+        if not self.changed("plots", *MODEL, "spread", "pin", "mystery", "easy", "reveal", also=shown):
             return
         pinned = [link.unpin(text, state.tables) for text in state.pin]
         if state.mystery is not None:
-            self._show_mystery(pinned, mystery(state.model.parts.signal.name, state.mystery))
+            self._show_mystery(pinned, mystery(state.model.parts.signal.name, state.mystery, state.easy))
             return
         try:
             panels = Panels(
@@ -116,15 +117,17 @@ class Explore(Tab):
         self.refresh()
 
     def _new_mystery(self) -> None:
-        self.state.assign(mystery=random.randrange(1, 10_000), reveal=False)
+        easy = self.state.easy or self.state.mystery is None  # a first one starts easy
+        self.state.assign(mystery=random.randrange(1, 10_000), easy=easy, reveal=False)
 
     def _mystery_tools(self) -> list[Field | None]:
-        leave = button("Leave the mystery", lambda: self.state.reset("mystery", "reveal"))
-        return [setting("mystery"), setting("reveal"), button("Another", self._new_mystery), leave]
+        leave = button("Leave the mystery", lambda: self.state.reset("mystery", "easy", "reveal"))
+        easy = setting("easy") if CASES[fullest(self.state.model.parts.signal.name)].signal in EASY else None
+        return [setting("mystery"), easy, setting("reveal"), button("Another", self._new_mystery), leave]
 
     def _show_mystery(self, pinned: list[tuple[str, Scene]], hidden: Mystery) -> None:
         state, model = self.state, hidden.network.model  # it has its own band and parts, whatever the sidebar's were
-        guess = Scene(model, state.pick(*(p.name for p in model.parts.signal.parameters)), state.hours)
+        guess = Scene(model, state.pick(*(p.name for p in hidden_parameters(model.parts.signal, state.easy))), state.hours)
         words = [
             markup.paragraph(
                 "Move the signal's sliders until χ² per channel is near 1; Shift and an arrow key take fine steps. "
@@ -144,7 +147,7 @@ class Explore(Tab):
             ]
             words.append(markup.table(["", *hidden.truth, "χ² per channel"], cells))
         plots: list[Plot] = [
-            mystery_plots.over_signal(Panels(guess, pinned).signal(), hidden, state.reveal),
+            mystery_plots.over_signal(Panels(guess, pinned).signal(), hidden, guess.values, state.reveal),
             mystery_plots.mismatch(hidden, guess.values),
         ]
         self._text.show(*words)

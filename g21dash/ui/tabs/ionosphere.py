@@ -15,7 +15,7 @@ from g21dash.physics.forward import ForwardModel
 from g21dash.physics.varying import Weather
 from g21dash.plots import ionosphere as plots
 from g21dash.plots.spec import Plot
-from g21dash.ui import experiment, markup
+from g21dash.ui import experiment, markup, tab_sliders
 from g21dash.ui.answers import outdated_plot
 from g21dash.ui.batch import give_way
 from g21dash.ui.controls import Controls, setting
@@ -86,8 +86,7 @@ class Ionosphere(Tab):
         if self.changed("layers", also=(state.model, layers)):
             self._layers.show(plots.layers(state.model.freq_mhz, *layers))
         if self.changed("controls", "weather"):
-            size = setting("fluctuation", kind="slider", symbol="±", unit="%", log=True, range=[0.1, 50])
-            self._controls.show([setting("weather"), size if state.weather == "uniform" else None])
+            self._controls.show([setting("weather"), *tab_sliders.fluctuation(state)])
         if not state.dragging and self.changed("trials", *_QUESTION):
             asked, work = state.pick(*_QUESTION), partial(_trials, state.snapshot(*_QUESTION))
             self.visit.background("trials", work, partial(self._receive_trials, asked, state.all_values))

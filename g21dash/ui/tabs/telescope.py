@@ -14,12 +14,12 @@ from g21dash.physics.parts import FOREGROUNDS
 from g21dash.physics.scene import Scene
 from g21dash.plots import telescope as plots
 from g21dash.plots.spec import Plot
-from g21dash.ui import experiment, link, markup
-from g21dash.ui.controls import Controls, Field, button, note, setting, slider
+from g21dash.ui import experiment, link, markup, tab_sliders
+from g21dash.ui.controls import Controls, Field, button, note, setting
 from g21dash.ui.layout import Grid, Text, stack
 from g21dash.ui.settings import telescope
 from g21dash.ui.settings.telescope import TELESCOPE
-from g21dash.ui.state import BAND, MODEL, SLIDERS
+from g21dash.ui.state import BAND, MODEL
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.telescope_fields import ionosphere_words
 from g21dash.ui.visit import Visit
@@ -75,14 +75,7 @@ class Telescope(Tab):
         assert galaxy
         low, high = model.freq_mhz[[0, -1]].tolist()
         if self.changed("controls", also=(low, high)):
-            band: dict[str, Any] = {
-                "range": [low, high],
-                "play_range": [low, high],
-                "symbol": "<i>ν</i>",
-                "unit": "MHz",
-            }
-            dials = [slider(SLIDERS["lst"], False), setting("view_mhz", kind="slider", **band)]
-            self._controls.show([*dials, setting("waterfall"), setting("terms")])
+            self._controls.show([*tab_sliders.dials(model), setting("waterfall"), setting("terms")])
         scene, series = link.computed(Scene(model, values, state.hours)), FOREGROUNDS[f"linlog{state.terms}"]
         if self.changed("scan", *_OF_THE_SCAN, "waterfall", "terms") or "scan" not in self._plots:
             self._plots["scan"] = self._scan(model, values, series)
