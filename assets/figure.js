@@ -1,5 +1,6 @@
 // One Bokeh plot, built from the parts that `g21dash/ui/canvas.py` describes. It computes nothing.
 const make = (type, attributes = {}) => new Bokeh.Models[type](attributes)
+const DRAG_PX = 8
 const TOOLBAR = {position: "absolute", inset: "6px 0 auto auto", height: "110px", background: "var(--tint)", "border-radius": "4px", visibility: "var(--tools, hidden)"}
 
 // `Page` is Bokeh's class of documents. `zoomed` gets {side: limits} of the axes that the visitor has moved.
@@ -56,6 +57,23 @@ function figure(element, Page, shape, zoomed, clicked) {
     dragger ??= plot.toolbar.tools.slice(0, 2).find((tool) => tool.active)
     if (dragger) dragger.active = false
   }
+
+  // Bokeh takes a button that is down for 300 ms without moving as a long press, and ignores the drag that follows.
+  // A hesitant hand does that, and so does a page that is busy with a playing slider. So it hears of the button late.
+  let pressed = null
+  element.addEventListener("pointerdown", (event) => {
+    const [target] = event.composedPath()
+    if (!event.isTrusted || event.pointerType === "touch" || !target.matches(".bk-events")) return
+    event.stopPropagation()
+    pressed = {target, event: new PointerEvent("pointerdown", event)}
+  }, true)
+  for (const type of ["pointermove", "pointerup"]) element.addEventListener(type, ({clientX, clientY, buttons}) => {
+    if (!pressed) return
+    const {target, event} = pressed
+    if (buttons && Math.hypot(clientX - event.clientX, clientY - event.clientY) < DRAG_PX) return
+    pressed = null
+    if (buttons || type === "pointerup") target.dispatchEvent(event)
+  }, true)
 
   let sources = [], shade = null, views = {}, page = null, shown = null
   const ticks = (axis, pairs) => {

@@ -57,7 +57,7 @@ export function render({model, view}) {
   }
   function update() {
     if (layout !== parts.grid) {
-      const {count, styles, enlarged, tab, name} = layout = parts.grid
+      const {count, styles, enlarged, tab, step} = layout = parts.grid
       for (const one of cards.splice(count)) { watcher.unobserve(one.root); one.remove() }
       while (cards.length < count) {
         cards.push(card(model, parts, cards.length))
@@ -65,7 +65,12 @@ export function render({model, view}) {
       }
       for (const [property, value] of Object.entries(styles)) root.style.setProperty(property, value)
       root.classList.toggle("has-enlarged", enlarged !== null)
-      document.querySelector(`main > section[data-tab="${tab}"]`)?.classList.toggle(`enlarged-${name}`, enlarged !== null)
+      const section = document.querySelector(`main > section[data-tab="${tab}"]`)
+      section?.classList.toggle(`enlarged-${model.id}`, enlarged !== null)
+      if (section && count && section.dataset.step !== step) {
+        section.dataset.step = step
+        if (step) setTimeout(() => cards[0]?.root.scrollIntoView({block: "nearest"}), UNSEEN_MS)
+      }
     }
     for (const one of cards) one.write()
     draw()
@@ -78,6 +83,7 @@ export function render({model, view}) {
   model.on("remove", () => {
     document.removeEventListener("keydown", escape)
     watcher.disconnect()
+    for (const section of document.querySelectorAll("main > section")) section.classList.remove(`enlarged-${model.id}`)
     for (const one of cards.splice(0)) one.remove()
   })
   update()

@@ -134,7 +134,7 @@ class Visitor:
     def slider(self, name):
         return self.page.get_by_role("slider", name=name)
 
-    def zoom(self, index=0):
+    def zoom(self, index=0, hesitation_ms=0):
         """Drag a box on a plot of the open tab."""
         canvas, mouse = self.page.locator(".bk-Canvas:visible").nth(index), self.page.mouse
         canvas.scroll_into_view_if_needed()
@@ -146,6 +146,7 @@ class Visitor:
         move(0.35, 0.35)
         self.page.locator('[title="Reset"]:visible').first.wait_for()  # the tools come with the pointer
         mouse.down()
+        self.page.wait_for_timeout(hesitation_ms)
         move(0.65, 0.65)
         mouse.up()
 

@@ -139,7 +139,9 @@ class Controls(wire.Wired):
 
     def _publish(self) -> None:
         if not self._is_handling:
-            self.publish({"fields": self.fields, "values": self.values, "errors": self.errors, "replies": self._replies})
+            self.publish(
+                {"fields": self.fields, "values": self.values, "errors": self.errors, "replies": self._replies}
+            )
 
     def _values(self) -> dict[str, Any]:
         values = {

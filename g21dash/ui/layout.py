@@ -85,10 +85,10 @@ class Card:
         self._canvas = canvas.Canvas()
         self._showing: Any = None
 
-    def show(self, plot: Plot, pending: bool = False) -> None:
+    def show(self, plot: Plot, pending: bool = False, symbol: str = "") -> None:
         """Describe `plot` in `parts`. `pending` veils it, for an answer to older settings."""
-        state, self.pending = self._visit.state, pending
-        if (showing := (plot, state.theme, state.projector, state.zoom)) == self._showing:
+        state, self.pending, self.symbol = self._visit.state, pending, symbol
+        if (showing := (plot, symbol, state.theme, state.projector, state.zoom)) == self._showing:
             return
         self.plot, self._showing, dark = plot, showing, state.theme == "dark"
         self._linked = self._may_link and plot.x_label == FREQUENCY
@@ -99,7 +99,8 @@ class Card:
         if self.on_screen.is_shaded:
             legend.append([NOT_VALID, colour("grey", dark), "band", "solid", 0.25])
             about += _REFLECTION
-        self._caption = {"words": {"title": plot.title, "about": about, "legend": legend}, "note": plot.typeset_note}
+        words = {"title": plot.title, "symbol": markup.join(symbol), "about": about, "legend": legend}
+        self._caption = {"words": words, "note": plot.typeset_note}
 
     @property
     def parts(self) -> dict[str, Any]:
@@ -161,8 +162,6 @@ class Grid:
     ) -> None:
         self._visit, self._linked, self._on_click = visit, linked, on_click
         self._tab = visit.state.tab  # a tab is built while it is the open one
-        visit.grids[self._tab] += 1
-        self._name = f"{self._tab}{visit.grids[self._tab] if visit.grids[self._tab] > 1 else ''}"
         self.cards: list[Card] = []
         self._width, self._height, self._most = width, height, most
         styles = _INHERIT | {"display": "grid", "flex": "1 0 auto" if fill else "none", "width": "100%"}
@@ -183,34 +182,34 @@ class Grid:
     def names(self) -> list[str]:
         """What the setting `plot` calls each card: by its key, or else by its title."""
         keys = [plot.key for plot in self.plots]
-        return [f"{self._name}.{p.key if keys.count(p.key) == 1 else zoom.title_slug(p)}" for p in self.plots]
+        return [f"{self._tab}.{p.key if keys.count(p.key) == 1 else zoom.title_slug(p)}" for p in self.plots]
 
     def redraw(self) -> None:
         """Catch up with the theme, the zoom and the enlarged plot."""
         for card in self.cards:
-            card.show(card.plot, card.pending)
+            card.show(card.plot, card.pending, card.symbol)
         self._publish()
 
-    def show(self, plots: Sequence[Plot], pending: Collection[Plot] = ()) -> None:
-        """Draw `plots`, and veil those of them that are `pending`."""
+    def show(self, plots: Sequence[Plot], pending: Collection[Plot] = (), symbols: Sequence[str] = ()) -> None:
+        """Draw `plots`, and veil those of them that are `pending`. `symbols` may be `Markup`, to precede the titles."""
         self.cards += [Card(self._visit, self._tab, self._linked) for _ in plots[len(self.cards) :]]
         del self.cards[len(plots) :]
-        for card, plot in zip(self.cards, plots, strict=True):
-            card.show(plot, plot in pending)
+        for card, plot, symbol in zip(self.cards, plots, symbols or [""] * len(plots), strict=True):
+            card.show(plot, plot in pending, symbol)
         self._publish()
         if self.view.visible != bool(plots):
             self.view.visible = bool(plots)
 
     def _publish(self) -> None:
-        count, chosen = len(self.cards), self._visit.state.plot
+        count, state = len(self.cards), self._visit.state
         across = 2 if (count, self._most) == (4, 3) else self._most  # a square, not three and one
         least = f"min(max({self._width}em, {100 // (across + 1) + 1}%), 100%)"  # one more never fits
         layout = {
             "count": count,
             "styles": {"--least": least, "--height": f"{self._height}em"},
-            "enlarged": self.names.index(chosen) if chosen and chosen in self.names else None,
+            "enlarged": self.names.index(state.plot) if state.plot and state.plot in self.names else None,
             "tab": self._tab,
-            "name": self._name,
+            "step": f"{state.lesson} {state.step}" if state.lesson and state.projector else "",  # scrolls to the plots
             "clicks": bool(self._on_click),
         }
         parts = {f"{i} {name}": part for i, card in enumerate(self.cards) for name, part in card.parts.items()}

@@ -1,7 +1,6 @@
 """One visitor: their state, their browser, their runs, and a way to work without holding up anyone else."""
 
 import logging
-from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -27,7 +26,6 @@ class Visit(param.Parameterized):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.state, self.browser, self.runs = state, Browser(), Runs(state)
-        self.grids: Counter[str] = Counter()  # how many each tab has built
         self._document = pn.state.curdoc if pn.state.curdoc and pn.state.curdoc.session_context else None
         self._next: dict[str, tuple[Callable[[], Any], Callable[[Any], None], bool] | None] = {}
         self._held: list[Callable[[], None]] = []

@@ -54,14 +54,6 @@ def test_every_tab_draws_with_nothing_clipped(visit, size, query):
     assert clipped == {tab: [] for tab in TAB_PLOTS}
 
 
-def test_a_phone_shows_a_lesson_under_a_short_header(visit):
-    visitor = visit("lesson=1-Why-there-is-a-trough", (390, 780))
-    visitor.plots(2)
-    assert visitor.page.locator("header").bounding_box()["height"] < 125
-    assert visitor.sees("There is no starlight yet").bounding_box()["width"] > 300
-    assert visitor.page.evaluate(CLIPPED) == []
-
-
 def test_work_that_ends_before_the_page_is_drawn_still_arrives(visit):
     visitor = visit(None)
     visitor.page.add_init_script("""

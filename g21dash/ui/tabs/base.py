@@ -25,7 +25,7 @@ class Tab:
     def follow(self) -> None:
         """Catch up with the state, and with the theme, the zoom and the enlarged plot."""
         self.refresh()
-        if self.changed("look", "theme", "projector", "zoom", "plot"):
+        if self.changed("look", "theme", "projector", "zoom", "plot", "lesson", "step"):
             for grid in self.grids:
                 grid.redraw()
 

@@ -127,10 +127,12 @@ class Explore(Tab):
 
     def _show_mystery(self, pinned: list[tuple[str, Scene]], hidden: Mystery) -> None:
         state, model = self.state, hidden.network.model  # it has its own band and parts, whatever the sidebar's were
-        guess = Scene(model, state.pick(*(p.name for p in hidden_parameters(model.parts.signal, state.easy))), state.hours)
+        guess = Scene(
+            model, state.pick(*(p.name for p in hidden_parameters(model.parts.signal, state.easy))), state.hours
+        )
         words = [
             markup.paragraph(
-                "Move the signal's sliders until χ² per channel is near 1; Shift and an arrow key take fine steps. "
+                "Move the sliders in turn until χ² per channel is near 1; Shift and an arrow key take fine steps. "
                 "The grey points are a 1000 h spectrum with its foreground and ionosphere removed for you. "
                 "The network gets the raw spectrum."
             )
