@@ -1,11 +1,13 @@
-"""A class of 30 on one server, on loopback. Each visitor speaks the page's own websocket messages."""
+"""A hall of 100 on one server, on loopback. Each visitor speaks the page's own websocket messages.
 
+`python -m benchmarks.classroom [PART ...]` runs some of the parts. G21DASH_RELEASED names the baseline's checkout.
+"""
+
+import argparse
 import asyncio
 import json
 import random
 import re
-import sys
-import tempfile
 import time
 from contextlib import suppress
 
@@ -14,18 +16,18 @@ import psutil
 from tornado.httpclient import AsyncHTTPClient, HTTPRequest
 from tornado.websocket import websocket_connect
 
-from benchmarks.common import figure, heading, row
-from tests.harness import Server
+from benchmarks.common import cpu_seconds, figure, heading, row
+from benchmarks.servers import RELEASE, ours, released
 
-CLASS = 30
+HALL, CLASS = 100, 30
 
 
 def components(node):
-    """Every group of controls in a document, as (look, id)."""
+    """Each group of controls in a document, as (look, (id, its data source's id)). The release has no source."""
     if isinstance(node, dict):
         data = node.get("attributes", {}).get("data")
         if isinstance(data, dict) and "look" in data.get("attributes", {}) and "hint" in data["attributes"]:
-            yield data["attributes"]["look"], node["id"]
+            yield data["attributes"]["look"], (node["id"], next(iter(node["attributes"].get("tags", ())), {}).get("id"))
     for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
         yield from components(child)
 
@@ -36,7 +38,7 @@ def entries(**values):
 
 class Student:
     async def arrive(self, url):
-        page = await AsyncHTTPClient(max_clients=CLASS).fetch(url, request_timeout=120)
+        page = await AsyncHTTPClient(max_clients=HALL).fetch(url, request_timeout=120)
         token = re.search(r'"token":\s*"([^"]+)"', page.body.decode())[1]
         address = url.partition("?")[0].replace("http", "ws", 1) + "/ws"
         self.socket = await websocket_connect(
@@ -47,7 +49,7 @@ class Student:
         await self.socket.read_message()
         self.reader = asyncio.create_task(self._read())
         self._send("PULL-DOC-REQ", {})
-        self.controls = dict(components(json.loads(await self.waiting)))
+        self.controls, self.sent = dict(components(json.loads(await self.waiting))), 0
         self._event("document_ready", entries())
         return self
 
@@ -58,7 +60,8 @@ class Student:
                     self.waiting.set_result(frame)
                 if "replies" in frame and frame.startswith('{"events"'):
                     self.replied.set()
-                self.seen += re.findall(r"number \d+ in the queue|Finished\.", frame)
+                if "in the queue" in frame or "Finished." in frame:
+                    self.seen += re.findall(r"number \d+ in the queue|Finished\.", frame)
 
     def _send(self, kind, content):
         for part in ({"msgid": str(random.random()), "msgtype": kind}, {}, content):
@@ -72,7 +75,12 @@ class Student:
         """Milliseconds until the server's reply."""
         self.replied.clear()
         started = time.perf_counter()
-        self._event("data_event", entries(model={"id": self.controls[look]}, data=entries(**message)))
+        (component, source), self.sent = self.controls[look], self.sent + 1
+        if source:
+            tags = {"model": {"id": source}, "attr": "tags", "new": [self.sent, json.dumps(message)]}
+            self._send("PATCH-DOC", {"events": [{"kind": "ModelChanged", **tags}]})
+        else:
+            self._event("data_event", entries(model={"id": component}, data=entries(**message)))
         await asyncio.wait_for(self.replied.wait(), 120)
         return 1e3 * (time.perf_counter() - started)
 
@@ -80,6 +88,8 @@ class Student:
         """Two moves a second, of which one in ten lets go of the slider."""
         replies, began = [], time.perf_counter() + random.uniform(0, 0.5)
         for step in range(2 * seconds):
+            if time.perf_counter() > began + seconds:  # a server that cannot keep up gets fewer moves
+                break
             await asyncio.sleep(began + step / 2 + random.uniform(-0.1, 0.1) - time.perf_counter())
             name, low, high = random.choice([("T_z0", 5, 15), ("J_z0", 10, 28), ("a0", 3, 3.6), ("TEC", 5, 17)])
             move = {"name": name, "value": random.uniform(low, high), "dragging": random.random() > 0.1}
@@ -111,37 +121,59 @@ def megabytes(server, with_workers=False):
     return total / 1e6
 
 
-async def sliders(server):
-    (alone,), arrival = await arrive(server, 1)
-    replies, memory = await slide([alone], 8), megabytes(server)
-    heading("Baseline: one visitor")
-    students, took = await arrive(server, CLASS)
-    row("30 arrive at once: the last has the plots' data", took, arrival, "s")
-    for name, ours, baseline in zip(("median", "95%"), await slide(students), replies, strict=True):
-        row(f"30 move a slider twice a second: {name} reply", ours, baseline, "ms")
-    row("Server memory", megabytes(server), memory, "MB")
+async def hall(server, count, seconds=15):
+    """{what: (figure, unit)} for visitors who arrive together and then move sliders on Explore."""
+    leave((await arrive(server, 1))[0])
+    students, took = await arrive(server, count)
+    process = psutil.Process(server.process.pid)
+    await asyncio.sleep(2)
+    before, moves = cpu_seconds(process), sum(student.sent for student in students)
+    median, slow = await slide(students, seconds)
+    cpu = 1e3 * (cpu_seconds(process) - before) / (sum(student.sent for student in students) - moves)
+    return {
+        f"{count} arrive at once: the last has the plots' data": (took, "s"),
+        f"{count} move a slider twice a second: median reply": (median, "ms"),
+        "95% reply": (slow, "ms"),
+        "Server CPU for each move": (cpu, "ms"),
+        "Server memory": (megabytes(server), "MB"),
+    }
+
+
+def sliders(count):
+    found = []
+    for serve in (ours, released):
+        with serve() as server:
+            found.append(asyncio.run(hall(server, count or HALL)))
+    heading(RELEASE)
+    for name, (value, unit) in found[0].items():
+        row(name, value, found[1][name][0], unit)
+
+
+async def while_training(server, count):
+    students, _ = await arrive(server, count or HALL)
+    idle = await slide(students)
     (trainer,), _ = await arrive(server, 1, "tab=Train&epochs=200")
     await trainer.use("form", name="Train")
-    for name, ours, baseline in zip(("median", "95%"), await slide(students, 30), replies, strict=True):
-        row(f"The same while a network trains: {name} reply", ours, baseline, "ms")
-    row("Server memory", megabytes(server), memory, "MB")
+    heading("Baseline: with no run")
+    for name, busy, baseline in zip(("median", "95%"), await slide(students, 30), idle, strict=True):
+        row(f"{len(students)} move a slider while a network trains: {name} reply", busy, baseline, "ms")
 
 
-async def tabs(server):
-    students, replies = [], await slide((await arrive(server, 1))[0], 8)
-    for tab in ("Explore", "Ionosphere", "Sensitivity", "Recover"):
-        students += (await arrive(server, CLASS // 4 + (tab in ("Explore", "Ionosphere")), f"tab={tab}"))[0]
+async def tabs(server, count):
+    students, replies, count = [], await slide((await arrive(server, 1))[0], 8), count or CLASS
+    for i, tab in enumerate(("Explore", "Ionosphere", "Sensitivity", "Recover")):
+        students += (await arrive(server, len(range(i, count, 4)), f"tab={tab}"))[0]
     await asyncio.sleep(15)  # until each tab has drawn its first answers
     heading("Baseline: one visitor on Explore")
-    for name, ours, baseline in zip(("median", "95%"), await slide(students, 60), replies, strict=True):
-        row(f"30 spread over the four tabs with sliders: {name} reply", ours, baseline, "ms")
+    for name, spread, baseline in zip(("median", "95%"), await slide(students, 60), replies, strict=True):
+        row(f"{count} spread over four tabs with sliders: {name} reply", spread, baseline, "ms")
     print(f"\nThe server holds {figure(megabytes(server))} MB.")
 
 
-async def turnover(server):
+async def turnover(server, count):
     after = []
     for _ in range(10):
-        students, _ = await arrive(server, CLASS)
+        students, _ = await arrive(server, count or CLASS)
         await slide(students, 2)
         leave(students)
         await asyncio.sleep(40)  # Bokeh keeps a closed session for 15 s, and looks for such every 17 s
@@ -150,23 +182,30 @@ async def turnover(server):
     row("Server memory after ten classes", after[-1], after[0], "MB")
 
 
-async def everyone_trains(server):
-    students, _ = await arrive(server, CLASS, "tab=Train")
-    started = time.perf_counter()
+async def everyone_trains(server, count):
+    students, _ = await arrive(server, count or CLASS, "tab=Train")
+    started, peak = time.perf_counter(), 0
     await asyncio.gather(*(student.use("form", name="Train") for student in students))
-    peak = 0
     while not all("Finished." in student.seen for student in students) and time.perf_counter() - started < 1800:
         peak = max(peak, megabytes(server, with_workers=True))
         await asyncio.sleep(0.2)
-    results, places = len(list(server.runs.glob("*/network.json"))), {student.seen[0] for student in students}
-    print(f"\n30 press Train with the defaults: {results} results in {figure(time.perf_counter() - started)} s,")
-    print(f"{len(places - {'Finished.'})} distinct places in the queue, and at most {figure(peak)} MB in all.")
+    took, results = time.perf_counter() - started, len(list(server.runs.glob("*/network.json")))
+    places = {student.seen[0] for student in students if student.seen} - {"Finished."}
+    print(f"\n{len(students)} press Train with the defaults: {results} results in {figure(took)} s,")
+    print(f"{len(places)} distinct places in the queue, and at most {figure(peak)} MB in all.")
 
 
-PARTS = {"sliders": sliders, "tabs": tabs, "turnover": turnover, "training": everyone_trains}
+ON_OUR_SERVER = {"busy": while_training, "tabs": tabs, "turnover": turnover, "training": everyone_trains}
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of sliders, {', '.join(ON_OUR_SERVER)} (default: all)")
+    parser.add_argument("--visitors", type=int, help=f"(default: {HALL} for sliders and busy, and {CLASS} otherwise)")
+    args = parser.parse_args()
     random.seed(0)
-    for part in sys.argv[1:] or PARTS:
-        with tempfile.TemporaryDirectory() as runs, Server(runs) as server:
-            asyncio.run(PARTS[part](server))
+    for part in args.parts or ["sliders", *ON_OUR_SERVER]:
+        if part == "sliders":
+            sliders(args.visitors)
+        else:
+            with ours() as running:
+                asyncio.run(ON_OUR_SERVER[part](running, args.visitors))

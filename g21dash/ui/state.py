@@ -139,5 +139,9 @@ _OWN = (name for kind in State.__mro__ if kind is not ModelSettings for name in 
 if _taken := sorted(SLIDERS.keys() & {*_OWN, *SETTING_NAMES, "v"}):
     raise ValueError(f"The page cannot offer the parameter {', '.join(_taken)}: one of its settings has that name")
 
+_DECLARED = [name for kind in State.__mro__ for name, value in vars(kind).items() if isinstance(value, param.Parameter)]
+if _twice := sorted({name for name in _DECLARED if _DECLARED.count(name) > 1} - {"name"}):
+    raise ValueError(f"Two tabs declare the setting {', '.join(_twice)}, so one would hide the other: rename the newer")
+
 _UNLINKED = ("name", "dragging", "working", "last_reset", "tables", "file_sets_noise")
 DEFAULTS = {name: p.default for name, p in State.param.objects().items() if name not in _UNLINKED}

@@ -74,7 +74,7 @@ class TelescopeFields:
         if model.has_refraction:
             found.append(heading("Ionosphere"))
             if is_telescope and telescope.has_climate(chosen):
-                found += [setting("climate"), *((setting("season"), setting("activity")) if state.climate else ())]
+                found += [setting("climate"), *((setting("month"), setting("activity")) if state.climate else ())]
             found += sliders(parts.ionosphere.parameters)
         is_flagged = is_telescope and state.flag and INTERFERENCE.name in telescope.effects_of(chosen)
         effects = [*parts.instrument, INTERFERENCE] if is_flagged else parts.instrument

@@ -48,7 +48,8 @@ def _json(value: Any) -> str:
 
 def _packet(parts: Mapping[str, _Part]) -> list[dict[str, Any]]:
     """One cell of a column: an index in JSON, the bytes of all curves, and the images as Bokeh's own arrays."""
-    entries, curves, images, start = [], [], [], 0
+    images: list[np.ndarray] = []
+    entries, curves, start = [], [], 0
     for name, (value, version, text, size) in parts.items():
         if not isinstance(value, Numbers):
             entries.append(f'["{name}",{version},"json",{text}]')

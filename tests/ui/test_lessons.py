@@ -122,7 +122,7 @@ ABOUT = [
     (10, 2, "by #%", lambda s: round(100 * (s.swing("mist") - 1))),
     (10, 2, "factor of #", lambda s: s.swing("edges")),
     (10, 3, "leaves # mK", lambda s: s.leaves("ionosphere")),
-    (10, 3, "and # mK", lambda s: s.leaves("ionosphere", season="december", activity="quiet")),
+    (10, 3, "and # mK", lambda s: s.leaves("ionosphere", month="december", activity="quiet")),
     (10, 4, "leaves # mK", lambda s: s.leaves("beam")),
     (10, 4, "signal # mK", lambda s: s.leaves("signal")),
     (6, 3, "limit is about #", lambda s: board("Forecast")),

@@ -137,7 +137,7 @@ def test_the_contours_are_those_of_the_dipoles_formula():
 
 
 def test_each_row_of_the_scan_is_the_spectrum_at_that_time_under_that_ionosphere():
-    page = opened("tab=Telescope&waterfall=temperature&site=prizm&season=june&activity=active")
+    page = opened("tab=Telescope&waterfall=temperature&site=prizm&month=june&activity=active")
     scan = plots(page)[1].series[0]
     for row in (3, 40, 71):
         options = sites.telescope("prizm", drift.TIMES_H[row], "june", "active")

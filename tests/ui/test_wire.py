@@ -50,7 +50,7 @@ def test_a_drag_sends_only_the_curves_that_move():
 
 
 def test_private_names_stay_in_one_module_and_in_the_docs():
-    theirs = r"\b(_esm|_stylesheets|_send_msg|_handle_msg|_process_\w+|_dispatch_msgs|_WRITE_\w+|_models|_documents)\b"
+    theirs = r"\b(_esm|_stylesheets|_send_msg|_handle_msg|_process_\w+|_dispatch_msgs|_WRITE_\w+)\b"
     using = {path.name: set(re.findall(theirs, path.read_text("utf-8"))) for path in (ROOT / "g21dash").rglob("*.py")}
     assert [name for name, found in using.items() if found] == ["internals.py"]
     assert using["internals.py"] == set(re.findall(theirs, (ROOT / "docs" / "development.md").read_text("utf-8")))

@@ -29,7 +29,7 @@ EFFECTS = {
     INTERFERENCE.name: "Interference",
 }
 INPUTS = {"sky_map": "sky map", "beam": "beam"}
-TELESCOPE = ("site", "season", "activity", "climate", "effects", "flag", *INPUTS)
+TELESCOPE = ("site", "month", "activity", "climate", "effects", "flag", *INPUTS)
 _EARTHLY = (IONOSPHERE, INTERFERENCE.name)
 
 
@@ -48,7 +48,7 @@ class TelescopeSettings(param.Parameterized):
         {name: site.title for name, site in sites.SITES.items()} | {ANYWHERE: "Any latitude"},
         "Sets the latitude, the band and the ionosphere.",
     )
-    season = choice("Season", {name: name.title() for name in sites.SEASONS}, "Sets when the Sun is up.", "december")
+    month = choice("Season", {name: name.title() for name in sites.SEASONS}, "Sets when the Sun is up.", "december")
     activity = choice("Sun", plain(sites.ACTIVITY), "An active Sun makes more electrons.")
     climate = param.Boolean(
         True,
@@ -106,7 +106,7 @@ def implied(settings: Mapping[str, Any]) -> dict[str, float]:
     if site != ANYWHERE:
         values["latitude"] = sites.SITES[site].latitude
     if settings["climate"] and has_climate(settings):
-        values |= sites.ionosphere_over(site, settings["lst"], settings["season"], settings["activity"])
+        values |= sites.ionosphere_over(site, settings["lst"], settings["month"], settings["activity"])
     return values
 
 
