@@ -19,6 +19,7 @@ from g21dash.display import Displayed, Summary
 from g21dash.inference.estimate import Estimate
 from g21dash.inference.progress import Report, silent
 from g21dash.parallel import in_rounds
+from g21dash.physics.parts import declared
 from g21dash.release import RELEASE
 from g21dash.spectrum import Spectrum
 from g21dash.spreadsheet import csv_bytes
@@ -106,7 +107,9 @@ class Agreement(Displayed):
             ]
             for part in self.parts
         ]
-        header = ["Part", "Spectra", "Depth at the common shape (K)", *self._names, "RMS (mK)", "Trusted"]
+        known = declared()
+        labels = [known[name].label if name in known else name for name in self._names]
+        header = ["Part", "Spectra", "Depth at the common shape (K)", *labels, "RMS (mK)", "Trusted"]
         return Summary(self.finding, header, rows)
 
 

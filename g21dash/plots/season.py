@@ -65,11 +65,11 @@ def integration(season: Season) -> Plot:
     series = [
         Series("1/√N", "grey", noise[-1] * np.sqrt(counts[-1] / counts), dash="dashed", width=1.5),
         Series("Noise alone", "sky", noise),
-        Series("Residual", "signal", left, width=2.5),
+        Series(f"After {season.foreground}", "signal", left, width=2.5),
     ]
     note = f"All leave {temperature_text(left[-1] / 1e3)}; noise would leave {temperature_text(noise[-1] / 1e3)}"
-    labels = "Spectra averaged, N", f"RMS after {season.foreground} (mK)"
-    return Plot(_INTEGRATION, "The residual with more spectra", *labels, series, counts, note, log_x=True, log_y=True)
+    labels = "Spectra averaged, N", "RMS (mK)"
+    return Plot(_INTEGRATION, "As more are averaged", *labels, series, counts, note, log_x=True, log_y=True)
 
 
 def agreement(found: Agreement) -> Plot:
@@ -96,7 +96,8 @@ def agreement(found: Agreement) -> Plot:
             "The signal's depth in each " + ("spectrum" if is_each else "part"),
             "Depth at the common shape (mK)",
         )
-        note = "They agree" if found.agrees else "They disagree in depth, centre or width, so none is trusted"
+        agreed = f"They agree. Trusted fits: {sum(part.trusted for part in parts):,} of {len(parts):,}"
+        note = agreed if found.agrees else "They disagree in depth, centre or width, so none is trusted"
         depths, ink = (
             1e3 * np.array([part.depth_k for part in parts], float),
             "signal" if found.agrees else "absorption",

@@ -68,7 +68,8 @@ def relevant(state: State, use: str) -> dict[str, Any]:
     """
     if use:
         bins = ("time_bins",) if use in (BY_TIME, BEAM) else ()
-        return state.pick("season", "priors", *bins, *(MODEL if use == BEAM else FIT))
+        fitted = [name for name in MODEL if name != "lst"] if use == BEAM else FIT  # the file gives the times
+        return state.pick("season", "priors", *bins, *fitted)
     if state.source in appendix.TABLES:
         return state.pick("source", "seed")
     sky = MODEL if state.source == "sliders" or fits_own_model(state) or state.correct else ()

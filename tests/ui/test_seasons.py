@@ -104,6 +104,7 @@ def test_a_split_is_that_of_python_and_is_kept_for_its_settings():
     page = opened("season=halves&fit_signal=gaussian&priors=w=5:20", npz(made))
     assert press(page.tab.view, "Fit the parts") is None
     assert "The signal's depth differs between the 2 parts" in page.text
+    assert "A (K)nu0 (MHz)w (MHz)" in page.text
     rows = list(csv.DictReader(page.saved("fits.csv").decode().splitlines()[2:]))
     expected = split(made, "halves", "gaussian", priors={"w": (5, 20)})
     assert [float(row["depth_k"]) for row in rows] == pytest.approx([part.depth_k.value for part in expected.parts])
