@@ -129,7 +129,7 @@ function figure(element, Page, shape, zoomed, clicked) {
       for (const axis of above) ticks(axis, redshifts)
       for (const bar of bars) bar.color_mapper.setv({low: shades[0], high: shades[1]})
       if (invalidBelow && !shade) plot.add_layout(shade = make("BoxAnnotation", {fill_color: invalidColour, fill_alpha: 0.25, line_color: null}))
-      shade?.setv({visible: !!invalidBelow, right: invalidBelow})
+      shade?.setv({visible: !!invalidBelow, right: invalidBelow ?? 0})
     },
     draw() {
       if (page) return

@@ -24,10 +24,12 @@ QUIET = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
-# The Bokeh models of the plots that the open tab has drawn.
+# The Bokeh models of the plots that the open tab has drawn, in reading order.
 PLOTS = """() => [...Bokeh.index.all_views()]
     .filter((view) => view.repainted && view.el.offsetWidth && view.has_finished())
-    .map((view) => view.model)"""
+    .map((view) => [view.model, (view.el.closest(".card") ?? view.el).getBoundingClientRect()])
+    .sort(([, a], [, b]) => a.top - b.top || a.left - b.left)
+    .map(([plot]) => plot)"""
 
 
 def free_port():

@@ -9,6 +9,11 @@ from g21dash.ui.layout import PADDED, Text, columns, stack
 from g21dash.ui.state import DEFAULTS, MAX_PINS, State
 from g21dash.ui.visit import Visit
 
+_SCROLLING = """
+.prose { max-height: var(--lesson-height); overflow-y: auto; }
+.prose:has([open]) { max-height: calc(1.4 * var(--lesson-height)); }
+"""
+
 
 class Banner:
     def __init__(self, visit: Visit) -> None:
@@ -17,7 +22,7 @@ class Banner:
         self._words, self._buttons = Text(), Controls(visit.state, look="steps")
         self._notice = columns(self._message, self._dismiss, widths="1fr 5.5em")
         card = PADDED | {"border-color": "var(--accent)", "padding": ".4em .8em", "gap": ".3em .8em"}
-        self._words.styles = self._words.styles | {"max-height": "var(--lesson-height, none)", "overflow-y": "auto"}
+        self._words.stylesheets = [*self._words.stylesheets, _SCROLLING]
         self._lesson = columns(self._words, self._buttons, widths="var(--lesson-columns, 1fr auto)", **card)
         self._dismiss.show([button("Dismiss", lambda: visit.param.update(notice=None))])
         self.view = stack(padding=".6em .7em 0")

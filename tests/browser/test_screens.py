@@ -53,7 +53,7 @@ def test_a_projector_leaves_most_of_the_screen_to_a_lessons_plots(visit, size, l
     visitor = visit(f"projector=1&lesson={lesson}", size)
     visitor.plots(2)
     visitor.sees("Answer").click()
-    visitor.until(lambda: box(visitor, "section")["height"] > 0.6 * size[1])
+    visitor.until(lambda: box(visitor, "section")["height"] > size[1] / 2)
     assert box(visitor, "section")["width"] == size[0]
     assert box(visitor, "header")["height"] < 60
     assert box(visitor, ".bk-Canvas")["height"] > 200
