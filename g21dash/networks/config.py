@@ -21,6 +21,9 @@ RATE_LIMITS = (1e-6, 100.0)
 MAX_LAYERS, MAX_WIDTH, MAX_GAUSSIANS, MAX_CHANNELS = 8, 1024, 32, 16_384
 MAX_RAW_VALUES = 40_000_000  # the paper's recipe keeps every channel of every spectrum in memory
 
+# A run of the tuned recipe that takes a third of the default's time.
+QUICK: dict[str, Any] = {"spectra": 90_000, "layers": (48,) * 5, "epochs": 7, "learning_rate": 0.05, "gaussians": 2}
+
 _PAPER_LAYERS = {
     "1a": ((16, 11), "elu"),
     **dict.fromkeys(("1b", "1c", "1d"), ((32, 16), "sigmoid")),

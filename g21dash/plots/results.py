@@ -1,20 +1,35 @@
 """How a network learned, and how it did."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from g21dash.checks import Array
 from g21dash.networks.metrics import LEVELS
 from g21dash.networks.network import Network
-from g21dash.paper.scoreboard import Scoreboard
+from g21dash.paper.scoreboard import Scoreboard, Table
 from g21dash.physics.cases import CASES
+from g21dash.physics.component import Component
 from g21dash.plots.palette import cycle
 from g21dash.plots.spec import Plot, Series, extent
 
 _LOSS_FIGURES = {"tanh": 10, "physical": 11}
 _DRAWS = {"covarying": "co-varying", "independent": "independent"}
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+_ROW = 6  # the most panels that components share a heading for
+_LADDER_R2 = (-0.5, 1.0)
+
+
+def readable_scale(values: Array) -> tuple[float, str]:
+    """A factor that keeps the tick labels of small, close values short, and the words that go before their name."""
+    size = np.abs(values).max()
+    if np.ptp(values) > 0.02 or not 0 < size < 0.1:
+        return 1.0, ""
+    power = 3 * int(np.ceil(-np.log10(size) / 3))
+    return 10.0**power, f"10{str(power).translate(_SUPERSCRIPTS)} "
 
 
 def predicted_against_true(network: Network) -> list[Plot]:
@@ -23,7 +38,8 @@ def predicted_against_true(network: Network) -> list[Plot]:
     units = {p.name: f"({p.unit})" for p in network.model.parameters if p.unit}
     plots = []
     for (name, r2), columns in zip(network.scores.r2.items(), np.moveaxis(network.examples, -1, 0), strict=True):
-        truth, guess, low, high = columns
+        factor, times = readable_scale(columns[0])
+        truth, guess, low, high = factor * columns
         ends = [truth.min(), truth.max()]
         series = [
             Series("Test spectra", "Network", guess, truth, kind="points", width=1.7, alpha=0.7, listed=False),
@@ -32,10 +48,70 @@ def predicted_against_true(network: Network) -> list[Plot]:
         if network.config.is_tuned:
             bars = np.column_stack([low, high])
             series.insert(0, Series("68%", "Network", bars, truth[:, None], width=0.8, alpha=0.2, listed=False))
-        label = labels.get(name, f"log10 {name}")
+        x_label = f"True {times}{labels.get(name, f'log10 {name}')}"
+        y_label = "Predicted " + (f"× {times.strip()}" if times else units.get(name, "value"))
         note = f"R² = {r2:z.3f} (co-varying draws)" if network.config.is_covarying else f"R² = {r2:z.3f}"
-        plots.append(Plot("scatter", name, f"True {label}", "Predicted " + units.get(name, "value"), series, note=note))
+        plots.append(Plot("scatter", name, x_label, y_label, series, note=note))
     return plots
+
+
+def by_component(network: Network) -> dict[str, list[str]]:
+    """{heading: names} of all that a network is scored on. Small components share a heading, so no panel is alone."""
+    model, parts = network.model, network.model.parts
+    free = [p.name for p in model.parameters]
+    regions = [p.name for p in parts.foreground.parameters if re.fullmatch(r"(sky|index)\d+", p.name) and p.prior]
+    roles: dict[str, Sequence[Component]] = {
+        "signal": [parts.signal],
+        "beam" if regions else "foreground": [parts.foreground],
+        "ionosphere": [parts.ionosphere],
+        "instrument": parts.instrument,
+    }
+    found = {
+        role: [p.name for part in own for p in part.parameters if p.prior and p.name not in regions]
+        for role, own in roles.items()
+    }
+    found["signal"] += [name for name in network.scores.r2 if name not in free]
+    filled = {role: names for role, names in (found | {"regions of the sky": regions}).items() if names}
+    groups: list[tuple[list[str], list[str]]] = []
+    for place, (role, names) in enumerate(filled.items(), 1):
+        titles, before = groups[-1] if groups else ([], [])
+        fit_together = len(before) + len(names) <= _ROW and titles != ["signal"]
+        would_be_alone = len(before) == 1 or (len(names) == 1 and place == len(filled))
+        if before and (fit_together or would_be_alone):
+            groups[-1] = [*titles, role], before + names
+        else:
+            groups.append(([role], names))
+    return {" and ".join(", ".join(titles).rsplit(", ", 1)).capitalize(): names for titles, names in groups}
+
+
+def ladder(table: Table) -> list[Plot]:
+    """`Scoreboard.ladder` as a plot, or as none if it has no rows. A score off the scale is written at its edge."""
+    if not table.rows:
+        return []
+    titles, *scores = zip(*table.rows, strict=True)
+    (before, after), rows = np.array(scores, float), -np.arange(len(titles), dtype=float)
+    lost, (left, _) = before < _LADDER_R2[0], _LADDER_R2
+    series = [
+        Series("Won back", "grey", rows[:, None], np.column_stack([np.maximum(before, left), after]), listed=False),
+        Series(table.header[1], "absorption", rows, before, kind="points", width=6),
+        Series(table.header[2], "Network", rows, after, kind="points", width=4.5),
+    ]
+    if lost.any():
+        words = [f"← {r2:,.{1 if r2 > -10 else 0}f}".replace("-", "−") for r2 in before[lost]]
+        edge = np.full(len(words), left + 0.01)
+        series.append(Series("Off the scale", "absorption", rows[lost] + 0.3, edge, words, kind="text", listed=False))
+    plot = Plot(
+        "ladder",
+        "What the paper leaves out, and what retraining wins back",
+        "Signal R² (dimensionless)",
+        "Added to the paper's case",
+        series,
+        note="Below 0, a network does worse than always guessing the prior's mean",
+        x_limits=_LADDER_R2,
+        y_limits=(rows[-1] - 0.6, 0.7),
+        y_ticks=dict(zip(rows.tolist(), titles, strict=True)),
+    )
+    return [plot]
 
 
 def losses(histories: Mapping[str, Any]) -> Plot:

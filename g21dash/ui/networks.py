@@ -9,7 +9,7 @@ from pathlib import Path
 
 from g21dash.jobs.store import ID
 from g21dash.networks.files import KERAS
-from g21dash.networks.network import PRETRAINED, WIDE_TEC, Network
+from g21dash.networks.network import TELESCOPES, WIDE_TEC, Network
 from g21dash.physics.cases import CASES
 from g21dash.ui.run_list import describe
 from g21dash.ui.state import UPLOADED
@@ -24,7 +24,7 @@ def choices(visit: Visit) -> dict[str, str]:
     found = {"": f"Pretrained, for case {preset}" if preset else "Pretrained: none has these parts"}
     found |= {case: f"Pretrained {case}: {entry.title}" for case, entry in CASES.items()}
     found[WIDE_TEC] = "Pretrained 1d: varying TEC of 4 to 12"
-    found |= {name: f"Pretrained {name}" for name in PRETRAINED if name not in found}
+    found |= {name: f"Pretrained {name}: {title}" for name, title in TELESCOPES.items()}
     for run_id in runs.ids("train"):
         if runs.statuses[run_id].active or runs.statuses[run_id].state == "finished":
             found[run_id] = runs.label(run_id)

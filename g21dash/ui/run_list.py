@@ -8,8 +8,10 @@ from g21dash.jobs.status import Status
 from g21dash.ui import markup
 from g21dash.ui.controls import Field, button, select
 from g21dash.ui.runs import Runs
+from g21dash.ui.state import State
 
-_WORK_PER_SECOND, _SET_UP_SECONDS = 1.5e10, 2  # a first guess at the time left, until a run shows its own pace
+# A first guess at the time left, until a run shows its own pace.
+_WORK_PER_SECOND, _EPOCH_SECONDS, _SET_UP_SECONDS = 1e10, 0.005, 1
 _TONES = {"finished": "good", "cancelled": "warn", "failed": "bad"}
 _STORED = {"train": "its network", "chain": "its copy of the spectrum"}
 
@@ -48,12 +50,29 @@ class RunList:
         return fields
 
 
+class TrainingList(RunList):
+    """The training runs. The chosen one is the state's network, so it is in the link and Results shows it too."""
+
+    def __init__(self, runs: Runs, state: State) -> None:
+        super().__init__(runs, "train", lambda: None)
+        self._state = state
+
+    @property
+    def chosen(self) -> str:
+        return self._state.network if self._state.network in self._runs.ids("train") else super().chosen
+
+    def _pick(self, run_id: str) -> None:
+        self._state.network = checks.choice("The run", run_id, self._runs.ids("train"))
+
+
 def status_box(runs: Runs, run_id: str) -> markup.Markup:
     """A box that says where a run stands, with a bar while it is active."""
     status, later = runs.statuses[run_id], 0.0
     if runs[run_id].kind == "train" and status.active and status.stage != "Testing":
         paced = status.stage == "Training" and status.seconds_left is not None
-        later = _SET_UP_SECONDS if paced else 3 * _SET_UP_SECONDS + runs.config(run_id).work / _WORK_PER_SECOND
+        config = runs.config(run_id)
+        training = config.work / _WORK_PER_SECOND + config.epochs * _EPOCH_SECONDS
+        later = _SET_UP_SECONDS if paced else 2 * _SET_UP_SECONDS + training
     box = markup.message(_TONES.get(status.state, "plain"), f"{runs.label(run_id)}.", describe(status, later))
     return markup.join(box, markup.progress(status.done, status.total)) if status.active else box
 

@@ -7,13 +7,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import panel as pn
 import param
 
 from g21dash.analysis.result import Recovery
-from g21dash.jobs import chains, queue
+from g21dash.jobs import chains, queue, store
 from g21dash.jobs.store import Origin, Run
 from g21dash.networks.config import TrainingConfig
+from g21dash.parameters import Values
 from g21dash.ui import experiment
 from g21dash.ui.batch import batch
 from g21dash.ui.state import MAX_RUNS, State
@@ -110,8 +112,16 @@ class Runs(param.Parameterized):
             self._configs[run_id] = TrainingConfig.from_dict(self[run_id].settings)
         return self._configs[run_id]
 
+    def warm(self) -> None:
+        """Have a worker ready to train, if this page is being served."""
+        if pn.state.curdoc and pn.state.curdoc.session_context:
+            queue.shared().warm()
+
     def train(self, config: TrainingConfig, file: str = "") -> str:
-        """Start a training run and return its id, or that of the same run if it is already under way."""
+        """Start a training run and return its id, or that of the same run if it is already under way.
+
+        Its replay follows the spectrum of the sliders, each moved into its training range.
+        """
         if config.work > MAX_WORK:
             raise ValueError(
                 f"This run is {config.work / MAX_WORK:.1f} times the largest that a shared server takes, about half an "
@@ -119,7 +129,8 @@ class Runs(param.Parameterized):
             )
         settings = json.loads(json.dumps(config.to_dict()))  # as it reads back from the disk
         same = [run_id for run_id in self.active("train") if self[run_id].settings == settings]
-        return same[0] if same else self._submit("train", settings, {}, Origin(file=file))
+        watched = json.dumps(_in_priors(config, self._state.all_values)).encode()
+        return same[0] if same else self._submit("train", settings, {store.WATCHED: watched}, Origin(file=file))
 
     def sample(self, recovery: Recovery, origin: Origin) -> str:
         """Start a chain and return its id, or that of the same chain if it is already under way."""
@@ -150,8 +161,14 @@ class Runs(param.Parameterized):
         if run_id not in self.statuses:
             raise ValueError("Only a run of this page can be deleted")
         queue.shared().delete(self[run_id])
-        chosen = {name: "" for name in ("network", "recover_with", "chain") if getattr(self._state, name) == run_id}
+        chosen = {
+            name: "" for name in ("network", "versus", "recover_with", "chain") if getattr(self._state, name) == run_id
+        }
         self._state.assign(run=[other for other in self._state.run if other != run_id], **chosen)
+
+
+def _in_priors(config: TrainingConfig, values: Values) -> dict[str, float]:
+    return {p.name: float(np.clip(values.get(p.name, p.fiducial), *p.prior)) for p in config.model.inputs if p.prior}
 
 
 def _describe(config: TrainingConfig) -> list[str]:

@@ -1,6 +1,8 @@
 """What a network's scores mean, worked out from its own model, training and limit."""
 
+import json
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from g21dash.inference.fisher import forecast_limit
@@ -42,12 +44,14 @@ def notes(network: Network) -> list[Markup | str]:
     found: list[Markup | str] = ["R² is 1 for a perfect answer, and 0 for always guessing the prior's mean."]
     if config.is_covarying:
         return [*found, "Co-varying scores say nothing about a real sky, whose parameters do not move in step."]
-    limit = _limit(network)
+    limit = reachable(config)
     short = [name for name in limit if r2[name] < limit[name] - _SHORT]
     if short:
         gaps = ", ".join(f"{name} {_two(r2[name])} against {_two(limit[name])}" for name in short[:3])
         more = f", and {len(short) - 3} more" if len(short) > 3 else ""
-        found.append(_point("The network falls short of what these spectra allow:", f"{gaps}{more}. {_effort(config)}"))
+        doubt = "" if _is_stored(config) else " That limit is a local forecast, and can be too high."
+        text = f"{gaps}{more}.{doubt} {_effort(config)}"
+        found.append(_point("The network falls short of what these spectra allow:", text))
     unexplained = []
     for name in limit:
         if name not in short and max(r2[name], limit[name]) < _LOW:
@@ -71,19 +75,37 @@ def _two(value: float) -> str:
     return number(value, "z.2f")
 
 
-@lru_cache(16)
-def _limit(network: Network) -> dict[str, float]:
+def _is_stored(config: TrainingConfig) -> bool:
+    """Whether the scoreboard has the limit for a run's spectra."""
+    return bool(config.model.preset) and not experiment.departures(config)
+
+
+def reachable(config: TrainingConfig) -> dict[str, float]:
     """The R² that each parameter can reach: the exact limit where it is stored, or else the forecast's.
 
     Both are estimates, so the pretrained network's score stands where that is higher.
     """
-    config, case = network.config, network.model.preset
-    if not case or experiment.departures(config):
-        return forecast_limit(config.model, config.hours, _FORECAST_DRAWS)
+    if not _is_stored(config):
+        return _forecast(_Spectra(json.dumps(config.model.to_dict()), config.hours, config.model))
+    case = config.model.name
     board, reached = Scoreboard.bundled(), Network.pretrained(case).scores.r2
     is_exact = any((entry["case"], entry["method"]) == (case, "exact") for entry in board.entries)
-    limit = board.r2(case, "exact" if is_exact else "limit")
-    return {p.name: max(limit[p.name], reached[p.name]) for p in network.model.parameters}
+    stored = board.r2(case, "exact" if is_exact else "limit")
+    return {p.name: max(stored[p.name], reached[p.name]) for p in config.model.parameters}
+
+
+@dataclass(frozen=True)
+class _Spectra:
+    """Equal for all runs on the same spectra, so that a class shares one forecast."""
+
+    described: str
+    hours: float
+    model: ForwardModel = field(compare=False)
+
+
+@lru_cache(16)
+def _forecast(spectra: _Spectra) -> dict[str, float]:
+    return forecast_limit(spectra.model, spectra.hours, _FORECAST_DRAWS)
 
 
 def _cause(name: str, model: ForwardModel) -> str:

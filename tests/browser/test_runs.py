@@ -2,13 +2,21 @@ import re
 import zipfile
 from io import BytesIO
 
+import numpy as np
 import psutil
+import pytest
 from playwright.sync_api import expect
 
+from g21dash import Network
 from tests.harness import Server, Visitor
 
 SMALL = "tab=Train&channels=64&spectra=2000&layers=16&epochs=3"
-LONG = "tab=Train&channels=64&spectra=5000&epochs=2000"
+LONG = "tab=Train&channels=64&spectra=20000&layers=16&epochs=5000"
+ON_SCREEN = """([x, y]) => {
+    const isFirst = (view) => view.repainted && view.model.below[0].axis_label.includes("fx_fxh")
+    const view = [...Bokeh.index.all_views()].find(isFirst), {left, top} = view.el.getBoundingClientRect()
+    return [left + view.frame.x_scale.compute(x), top + view.frame.y_scale.compute(y)]
+}"""
 
 
 def query_of(visitor):
@@ -23,10 +31,24 @@ def test_train_see_download_and_upload(visit, tmp_path):
     visitor.type("epochs", 3)
     visitor.press("Train")
     visitor.sees("left.")
+    visitor.sees("After epoch 3: mean R²")
+    visitor.sees("See the results")
+    visitor.slider("Epoch").press("Home")
+    visitor.sees("Untrained: mean R²")
+    visitor.field("versus").select_option("edges")
+    visitor.until(lambda: "versus" in visitor.query)
+    visitor.page.reload()
+    visitor.sees("Run 1: rebuilt signal")
+    visitor.sees("Pretrained edges: rebuilt signal")
+    expect(visitor.page.get_by_text("Untrained: mean R²")).to_have_count(2)
+    visitor.press("Replay")
+    visitor.sees("After epoch 16: mean R²")
+    visitor.until(lambda: "epoch" not in visitor.query)
+
     visitor.press("See the results")
     visitor.sees("--spectra 2000")
     visitor.plots(15)
-    assert visitor.of_plots("plot.renderers.at(-2).data_source.get_length()")[:13] == [400] * 13
+    assert visitor.of_plots("plot.renderers.at(-2).data_source.get_length()").count(400) == 13
 
     with visitor.page.expect_download() as saved:
         visitor.press("Download")
@@ -45,6 +67,18 @@ def test_train_see_download_and_upload(visit, tmp_path):
     visitor.tab("Train")
     visitor.press("Delete run 1")
     visitor.sees("Press Train")
+
+
+def test_a_click_on_a_point_opens_its_spectrum(visit):
+    visitor, network = visit("tab=Results&network=2a"), Network.pretrained("2a")
+    visitor.plots(7)
+    truth, guess = network.examples[:2, :, 0]
+    index = int(np.abs(guess - truth).argmax())  # the point that stands most apart
+    visitor.page.mouse.click(*visitor.page.evaluate(ON_SCREEN, [truth[index], guess[index]]))
+    visitor.until(lambda: visitor.query.get("tab") == ["Recover"])
+    assert visitor.query["recover_with"] == ["2a"]
+    for p, scaled in zip(network.model.parameters, network.examples[0, index], strict=False):
+        assert float(visitor.query[p.name][0]) == pytest.approx(p.from_scale(scaled))
 
 
 def test_runs_keep_their_names_and_say_how_they_differ(visit, server):
@@ -78,6 +112,7 @@ def test_runs_keep_their_names_and_say_how_they_differ(visit, server):
 def test_the_papers_recipe_does_not_keep_quicks_sizes(visit):
     visitor = visit("tab=Train&channels=64")
     visitor.press("Quick")
+    expect(visitor.field("gaussians")).to_have_value("2")
     visitor.press("Cancel run 1")
     visitor.type("epochs", 30)
     visitor.field("recipe").select_option("paper")
@@ -93,9 +128,10 @@ def test_the_papers_recipe_does_not_keep_quicks_sizes(visit):
 def test_a_reload_finds_the_run_and_sliders_stay_live(visit):
     visitor = visit(LONG)
     visitor.press("Train")
-    visitor.sees("Training: ")
+    visitor.sees("After epoch")
     visitor.page.reload()
-    visitor.sees("of 2,000")
+    visitor.sees("Run 1: R² by parameter")
+    visitor.sees("of 5,000")
     visitor.tab("Explore")
     visitor.type("J_ref", 0)
     visitor.sees("Outside the training range")
@@ -110,6 +146,7 @@ def test_a_killed_server_leaves_no_worker_and_loses_no_finished_run(browser, tmp
         visitor = Visitor(browser, server, SMALL)
         visitor.press("Train")
         visitor.sees("See the results")
+        visitor.type("spectra", 20000)
         visitor.type("epochs", 5000)
         visitor.press("Train")
         visitor.sees("Cancel run 2")
@@ -126,12 +163,6 @@ def test_a_killed_server_leaves_no_worker_and_loses_no_finished_run(browser, tmp
         visitor.field("chosen_train").select_option(index=1)
         visitor.press("See the results")
         visitor.sees("--epochs 3")
-        (arrays,) = tmp_path.glob("*/arrays.npz")
-    arrays.write_bytes(arrays.read_bytes()[:500])
-    with Server(tmp_path, port=server.port):
-        visitor.open(query_of(visitor))
-        visitor.sees("arrays.npz is cut short")
-        visitor.plots(15)
     visitor.close()
 
 

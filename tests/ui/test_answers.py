@@ -8,7 +8,7 @@ import pytest
 
 from g21dash import ForwardModel, Network, TrainingConfig
 from g21dash.jobs import store
-from g21dash.networks.network import PRETRAINED
+from g21dash.networks.network import PRETRAINED, TELESCOPES
 from g21dash.paper import weather
 from g21dash.paper.scoreboard import Scoreboard
 from g21dash.physics.cases import CASES
@@ -80,6 +80,16 @@ def test_every_failure_gives_its_reason_and_a_damaged_run_can_be_deleted():
     assert not runs[2].folder.exists()
 
 
+@pytest.mark.parametrize("tab", ["Train", "Results"])
+def test_a_network_that_is_cut_short_is_said_to_be(tab, runs_folder):
+    run_id = stored(runs_folder, "tuned", "a")
+    arrays = runs_folder / run_id / "arrays.npz"
+    arrays.write_bytes(arrays.read_bytes()[:500])
+    shown = open_link({"tab": [tab], "run": [run_id], "network": [run_id]}).tabs[tab]
+    assert "arrays.npz is cut short" in text_of(shown.view)
+    assert shown.grids[0].plots
+
+
 def test_each_download_has_its_own_name_and_is_never_another_network(runs_folder, monkeypatch):
     ids = [stored(runs_folder, "tuned", "a"), stored(runs_folder, "tuned", "b")]
     stopped = store.Run.create("train", store.Run.find(ids[0]).settings, {})
@@ -121,8 +131,12 @@ def test_priors_survive_being_written_as_text():
     assert experiment.model_to_train(State(priors=experiment.priors_text(model))).inputs == model.inputs
 
 
-@pytest.mark.parametrize("name", PRETRAINED)
-def test_no_pretrained_network_is_said_to_fall_short(name):
+def test_a_shortfall_against_a_forecast_is_said_to_be_that():
+    assert re.search(r"falls short.* TEC 0\.\d\d against.*local forecast", reading(Network.pretrained("edges")))
+
+
+@pytest.mark.parametrize("name", [name for name in PRETRAINED if name not in TELESCOPES])
+def test_no_pretrained_network_of_a_case_is_said_to_fall_short(name):
     text = reading(Network.pretrained(name))
     assert "falls short" not in text
     assert ("only with co-varying" in text) == (name not in ("1a", "1d-wide"))

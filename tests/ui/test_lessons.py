@@ -7,6 +7,7 @@ import pytest
 
 from g21dash import Network, forecast
 from g21dash.analysis.omissions import forecast_without
+from g21dash.networks.config import QUICK, TrainingConfig
 from g21dash.networks.metrics import LEVELS, rms
 from g21dash.paper.scoreboard import Scoreboard
 from g21dash.physics import causes
@@ -16,6 +17,7 @@ from g21dash.physics.parts import FOREGROUNDS
 from g21dash.ui import lessons, link
 from g21dash.ui.session import open_link
 from g21dash.ui.state import MODEL, State
+from g21dash.ui.tabs.train import config_of
 
 NAMES = list(lessons.titles())
 REST = ["a0", "a1", "a2", "a3", "TEC", "T_e"]
@@ -130,13 +132,13 @@ ABOUT = [
 COVERED = [100 * shares[LEVELS.index(0.68)] for shares in Network.pretrained("1d").scores.coverage.values()]
 UNDER = [
     (1, 1, "within # mK", lambda s: 1e3 * np.abs(s.parts.signal[s.freq > 60]).max()),
-    (5, 3, "below #", lambda s: Network.pretrained("1d").scores.r2["T_e"]),
-    (5, 4, "and #%", lambda s: max(COVERED)),
+    (5, 4, "below #", lambda s: Network.pretrained("1d").scores.r2["T_e"]),
+    (5, 5, "and #%", lambda s: max(COVERED)),
     (6, 2, "below #", lambda s: board("recipe, independent")),
     (6, 3, "within #", lambda s: abs(board("Forecast") - board("Pretrained"))),
 ]
 OVER = [
-    (5, 4, "between #%", lambda s: min(COVERED)),
+    (5, 5, "between #%", lambda s: min(COVERED)),
     (6, 1, "above #", lambda s: min(row[3] for row in Scoreboard.bundled().tables()[0].rows if row[0] == "1d")),
     (6, 3, "over #", lambda s: board("co-varying")),
 ]
@@ -150,6 +152,11 @@ def test_numerical_claims(lesson, number, pattern, measure):
         assert measured == pytest.approx(stated, rel=0.025)
     else:
         assert (measured < stated) == (claim in UNDER)
+
+
+def test_the_descent_is_the_quick_preset():
+    config = config_of(Step(5, 2).state)
+    assert config == TrainingConfig(config.model, **QUICK)
 
 
 @pytest.mark.parametrize("name", NAMES)

@@ -12,6 +12,8 @@ from g21dash.parameters import HOURS
 from g21dash.plots import results as plots
 from g21dash.ui import experiment, markup, networks, score_notes
 from g21dash.ui.controls import Controls, button, setting, upload
+from g21dash.ui.examples import Examples
+from g21dash.ui.internals import Row
 from g21dash.ui.layout import Grid, Text, stack
 from g21dash.ui.markup import Markup, number
 from g21dash.ui.state import NO_NETWORK, UPLOADED
@@ -19,13 +21,18 @@ from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
 
 _READING = markup.tag("h3", "Reading the scores")
+_LADDER = (
+    "The test spectra get one effect at a time, and then several together. The pretrained network has never met them. "
+    "The retrained one is a default run that learned with them."
+)
 
 
 class Results(Tab):
     def __init__(self, visit: Visit) -> None:
         super().__init__(visit)
         self._controls, self._waiting, self._summary = Controls(self.state), Text(), Text()
-        self._scatters = Grid(visit, width=17.5, height=18.5, most=7, linked=False)
+        self._scatters, board = Examples(visit), Scoreboard.bundled()
+        self._ladder = Grid(visit, height=24, most=1, linked=False)
         self._curves = Grid(visit, height=21, linked=False)
         self._papers = Grid(visit, height=21, most=4, linked=False)
         self._scores, self._reasons = Text(card=True), Text(card=True)
@@ -41,10 +48,25 @@ class Results(Tab):
                 flex_wrap="wrap",
             ),
             self._curves.view,
-            Text(_scoreboard(Scoreboard.bundled()), card=True),
+            *self._show_ladder(board.ladder()),
+            Text(_scoreboard(board), card=True),
             self._papers.view,
         ]
-        self._papers.show(plots.papers_losses(Scoreboard.bundled()))
+        self._papers.show(plots.papers_losses(board))
+
+    @property
+    def grids(self) -> list[Grid]:
+        return [*self._scatters.grids, *super().grids]
+
+    def _show_ladder(self, table: Table) -> list[Row]:
+        """The ladder's plot beside its table, or nothing if the scoreboard has no rungs."""
+        self._ladder.show(plots.ladder(table))
+        if not table.rows:
+            return []
+        words = Text(markup.tag("h3", table.title), markup.paragraph(_LADDER, css="soft"), _as_markup(table), card=True)
+        words.stylesheets = [*words.stylesheets, "table td:first-child { white-space: normal; }"]
+        halves = (stack(half, flex="1 1 30em", width="auto") for half in (self._ladder.view, words))
+        return [stack(*halves, flex_direction="row", flex_wrap="wrap")]
 
     def refresh(self) -> None:
         choices, waiting = networks.choices(self.visit), ""
@@ -56,6 +78,7 @@ class Results(Tab):
             network = Network.pretrained(case)
             waiting = markup.message("warn", str(error), f"Below is the pretrained network of case {case}.")
         self._waiting.show(waiting)
+        self._scatters.key = case if waiting else key
         if self.changed("controls", "network", also=(choices, bool(waiting))):
             if key not in choices:
                 choices = choices | {key: "Not available"}
@@ -77,7 +100,7 @@ class Results(Tab):
 
     def _show(self, network: Network) -> None:
         self._summary.show(_summary(network))
-        self._scatters.show(plots.predicted_against_true(network))
+        self._scatters.show(network)
         self._scores.show(_scores(network))
         self._reasons.show(_READING, markup.progress(0, 1))
         self.visit.background("score notes", partial(score_notes.notes, network), self._show_notes)
@@ -152,7 +175,7 @@ def _cell(value: str | float | None) -> str:
     """Text is set to the left, with a line for each of its clauses."""
     if isinstance(value, str):
         return markup.join(*(markup.tag("div", line, css="text") for line in value.split("; ")))
-    return number(value, ".3f" if value is None or abs(value) < 10 else ",.1f")
+    return number(value, ".3f" if value is None or abs(value) < 10 else ",.1f" if abs(value) < 1e6 else ".2e")
 
 
 def _as_markup(table: Table) -> Markup:
