@@ -42,8 +42,8 @@ class LearningView:
         key = run_id if own else self._stand_in()
         offered = {other: label for other, label in offered.items() if other not in ("", key)}
         found = {key: own or self._learning(key)}
-        if state.versus in offered and not self._is_waiting:
-            found[state.versus] = self._learning(state.versus)
+        if state.beside in offered and not self._is_waiting:
+            found[state.beside] = self._learning(state.beside)
         self._shown = {key: run for key, run in found.items() if run}
 
         runs = list(self._shown.values())
@@ -52,7 +52,7 @@ class LearningView:
         self._choices.show(
             [
                 setting("scattered", names, shown=state.scattered if state.scattered in names else ""),
-                setting("versus", {"": "Nothing"} | offered, shown=state.versus if len(runs) > 1 else ""),
+                setting("beside", {"": "Nothing"} | offered, shown=state.beside if len(runs) > 1 else ""),
             ]
         )
         lacking = [run.title for run in runs if not run.replay]

@@ -162,7 +162,7 @@ class Runs(param.Parameterized):
             raise ValueError("Only a run of this page can be deleted")
         queue.shared().delete(self[run_id])
         chosen = {
-            name: "" for name in ("network", "versus", "recover_with", "chain") if getattr(self._state, name) == run_id
+            name: "" for name in ("network", "beside", "recover_with", "chain") if getattr(self._state, name) == run_id
         }
         self._state.assign(run=[other for other in self._state.run if other != run_id], **chosen)
 

@@ -79,7 +79,7 @@ def test_a_live_run_is_read_once_an_epoch_and_watches_the_sliders(monkeypatch):
 
 
 def test_an_old_network_has_its_loss_beside_anothers_replay(runs_folder):
-    page = opened(f"tab=Train&run={stored(runs_folder, 'tuned', 'a')}&versus=edges")
+    page = opened(f"tab=Train&run={stored(runs_folder, 'tuned', 'a')}&beside=edges")
     assert list(plots(page))[:3] == [
         "Run aaaaaa: loss",
         "Pretrained edges: loss",

@@ -43,4 +43,4 @@ class TrainSettings(param.Parameterized):
     run = param.List(bounds=(0, MAX_RUNS), item_type=str)
     epoch = param.Integer(None, bounds=(0, config.EPOCH_LIMITS[1]), doc="Where the replay rests. None is the latest.")
     scattered = param.String(regex=r"\w{0,60}\Z", label="Scatter", doc="The parameters to plot against their truth.")
-    versus = param.String(regex=rf"({NETWORK_NAMES})\Z", label="Beside", doc="A network to compare with, side by side.")
+    beside = param.String(regex=rf"({NETWORK_NAMES})\Z", label="Beside", doc="A network to compare with, side by side.")
