@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from joblib import delayed
 from numpy.typing import NDArray
-from scipy.special import chdtrc, fdtrc
 
 from g21dash import checks
+from g21dash.analysis import verdict
 from g21dash.analysis.fit import DEFAULT_SIGNAL, begin, fit
 from g21dash.analysis.season import Season
 from g21dash.analysis.sidereal import sidereal_bins
+from g21dash.analysis.stacking import compare_parts
 from g21dash.analysis.verdict import FALSE_ALARM
 from g21dash.checks import Array
 from g21dash.display import Displayed, Summary
@@ -177,7 +178,7 @@ def fit_part(label: str, spectra: Sequence[Spectrum], foreground: str, signal: A
     """The fit to the average of `spectra`. `options` are those of `fit`."""
     when = {key: spectra[0].settings.get(key) for key in ("time", "lst") if len(spectra) == 1}
     try:
-        result = fit(Season(spectra, foreground).average, foreground, signal, **options)
+        result = fit(Season(spectra, foreground).mean, foreground, signal, **options)
     except ValueError as error:  # one short night should not cost the whole table
         return Part(label, len(spectra), False, f"{error}.", **when)  # type: ignore[arg-type]
     found = {p.name: result.parameters[p.name] for p in result.model.signal_parameters}
@@ -192,7 +193,7 @@ def common_signal(average: Spectrum, foreground: str, signal: Any, options: dict
 
 def _fit_parts(season: Season, groups: Groups, signal: Any, options: dict[str, Any], report: Report) -> Agreement:
     report("Fitting the average", 0, 1)
-    signal_k = common_signal(season.average, season.foreground, signal, options)
+    signal_k = common_signal(season.mean, season.foreground, signal, options)
     calls = [
         delayed(fit_part)(label, season.part(rows).spectra, season.foreground, signal, options)
         for label, rows in groups.items()
@@ -209,9 +210,9 @@ def judged(season: Season, groups: Groups, parts: list[Part], signal_k: Array) -
     """Whether the fitted `parts` agree, given the `common_signal`."""
     if not signal_k.any():
         return Agreement(parts, None, "The average of all the spectra shows no signal, so there is none to compare.")
-    p_value, worst, depths = compare_parts(season, list(groups.values()), signal_k)
+    p_value, worst, depths = compare_parts(season.stack, season.freq_mhz, list(groups.values()), signal_k)
     parts = [replace(part, depth_k=depth) for part, depth in zip(parts, depths, strict=True)]
-    test = f"{_chance(p_value)} in a test of the depth, centre and width about those of the whole average"
+    test = f"{verdict.chance(p_value)} in a test of the depth, centre and width about those of the whole average"
     between = f"between the {len(parts):,} {'spectra' if len(parts) == len(season.spectra) else 'parts'}"
     finding = f"The signal agrees {between}: {test}."
     if p_value < FALSE_ALARM:
@@ -219,77 +220,3 @@ def judged(season: Season, groups: Groups, parts: list[Part], signal_k: Array) -
         parts = [replace(part, trusted=False, reason=f"{doubt}.") if part.trusted else part for part in parts]
         finding = f"{doubt}: {test}. A cosmic signal would not."
     return Agreement(parts, p_value, finding, float(np.abs(signal_k).max()))
-
-
-def _chance(p_value: float) -> str:
-    return f"p = {p_value:.2g}" if p_value > 1e-12 else "p < 1e-12"
-
-
-def tested_average(season: Season) -> Spectrum:
-    """A season's average, with the chance `agreement_p` in its settings that one signal would differ so much.
-
-    The spectra are compared one by one, and as halves, which shows a slow drift sooner. The signal is the flattened
-    Gaussian that best fits the average. `disagreement` reads the outcome, which stays with an export or a stored chain.
-    """
-    average = season.average
-    if len(season.spectra) < 2 or not (signal_k := begin(average, season.foreground).signal_k).any():
-        return average
-    chances = [compare_parts(season, [*groups_of(season, by).values()], signal_k)[0] for by in (EACH, "halves")]
-    p_value = min(len(chances) * min(chances), 1.0)
-    notes = [f"The spectra agree on the best-fitting trough ({_chance(p_value)})."] if p_value >= FALSE_ALARM else []
-    return replace(average, settings=average.settings | {"agreement_p": p_value}, notes=(*average.notes, *notes))
-
-
-def disagreement(spectrum: Spectrum) -> str:
-    """A doubt if `spectrum` is the `tested_average` of spectra that disagree; otherwise empty."""
-    p_value = spectrum.settings.get("agreement_p")
-    if not (isinstance(p_value, float) and p_value < FALSE_ALARM):
-        return ""
-    return f"the spectra in this average disagree on the signal by more than their noise ({_chance(p_value)})"
-
-
-def compare_parts(
-    season: Season, groups: Sequence[NDArray[np.intp]], signal_k: Array
-) -> tuple[float, str, list[Estimate]]:
-    """Test whether groups of spectra hold the same signal.
-
-    Each spectrum's departure from the average is fitted, beside its smooth model, by a change of the signal's depth,
-    of its centre, and of its width. Each gives a chi-square between the groups, or an F ratio if the spectra within
-    them differ by more than their noise. The smallest of the three chances is tripled.
-
-    Parameters
-    ----------
-    season : Season
-    groups : list of ndarray
-        The places of each group's spectra.
-    signal_k : ndarray, shape (F,)
-        The signal that fits the average.
-
-    Returns
-    -------
-    p_value : float
-    worst : {"depth", "centre", "width"}
-    depths : list of Estimate
-        Each group's, in K.
-    """
-    stack, freq = season.stack, season.freq_mhz
-    slope, centre = np.gradient(signal_k, freq), np.average(freq, weights=np.abs(signal_k))
-    which = np.empty(len(season.spectra), int)
-    for i, rows in enumerate(groups):
-        which[rows] = i
-    between, within, chances, depths = len(groups) - 1, len(which) - len(groups), {}, []
-    for name, shape in {"depth": signal_k, "centre": slope, "width": (freq - centre) * slope}.items():
-        left = stack.fits.left(shape)
-        weight = np.maximum(np.einsum("nf,nf,nf->n", stack.fits.weights, left, left), 1e-200)
-        change = np.einsum("nf,nf,nf->n", stack.fits.weights, left, stack.scatter_k) / weight
-        totals = np.bincount(which, weight)
-        means = np.bincount(which, weight * change) / totals
-        chi2, spread = totals @ (means - np.average(means, weights=totals)) ** 2, weight @ (change - means[which]) ** 2
-        scale = max(spread / within, 1) if within else 1
-        is_wide = within and chdtrc(within, spread) < 0.05
-        chances[name] = fdtrc(between, within, chi2 / between / scale) if is_wide else chdtrc(between, chi2 / scale)
-        if name == "depth":
-            values, errors = np.abs(signal_k).max() * np.array([1 + means, np.sqrt(scale / totals)])
-            depths = [Estimate(v, v - e, v + e) for v, e in zip(values.tolist(), errors.tolist(), strict=True)]
-    worst = min(chances, key=chances.__getitem__)
-    return min(3 * float(chances[worst]), 1.0), worst, depths

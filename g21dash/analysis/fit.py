@@ -47,7 +47,9 @@ def begin(
     model = open_models.open_model(spectrum, foreground, signal, sinusoid)
     likelihood, best = open_models.fitted(spectrum, model.with_priors(_any_shape(model, spectrum) | dict(priors or {})))
     answer = least_squares_answer(likelihood, best, time.thread_time() - started, "Searched for with no guess")
-    doubts = verdict.fit_doubts(likelihood, best) + verdict.quiet_doubts(likelihood, best)
+    doubts = (
+        verdict.disagreement(spectrum) + verdict.fit_doubts(likelihood, best) + verdict.quiet_doubts(likelihood, best)
+    )
     shapes = verdict.edge_doubts(likelihood.model, best)
     if (depth := answer.parameters.get("A")) and depth.value < 3 * (depth.high - depth.value):
         shapes.append("the depth is not significant: it is less than three times its error")

@@ -112,7 +112,7 @@ def begin(spectrum: Spectrum, using: Network | ForwardModel, hours: float | None
     answers = {**({NETWORK: answer} if answer else {}), LEAST_SQUARES: fitted}
     misfits = verdict.misfit_doubts(likelihood, best)
     shapes = verdict.prior_doubts(likelihood, best, bool(misfits))
-    doubts += misfits
+    doubts += verdict.disagreement(spectrum) + misfits
     if spectrum.settings.get("seed", 0) is not None:  # a simulation without noise records no seed
         doubts += verdict.quiet_doubts(likelihood, best)
     recovery = Recovery(spectrum, likelihood, best, answers, doubts, shapes, tuple(notes))

@@ -10,8 +10,8 @@ from scipy.ndimage import median_filter
 
 from g21dash import checks
 from g21dash.analysis import verdict
-from g21dash.analysis.fit import DEFAULT_FOREGROUND
-from g21dash.analysis.stacking import SmoothFits, Stack
+from g21dash.analysis.fit import DEFAULT_FOREGROUND, begin
+from g21dash.analysis.stacking import SmoothFits, Stack, compare_parts
 from g21dash.checks import Array
 from g21dash.display import Displayed, Summary
 from g21dash.inference.progress import Report, silent
@@ -22,6 +22,7 @@ from g21dash.spectrum import MAX_CHANNELS, MAX_FILE, Spectrum
 
 SMOOTH_MODELS = [name for name, part in FOREGROUNDS.items() if isinstance(part, LinearForeground)]
 SPIKE_SIGMAS = 6.0
+_FEWEST_TESTED = 32  # channels; with fewer, a trough cannot be told from the smooth model
 
 
 class Integration(NamedTuple):
@@ -121,6 +122,24 @@ class Season(Displayed):
 
     @cached_property
     def average(self) -> Spectrum:
+        """`mean`, with the chance `agreement_p` in its settings that one signal would differ so much.
+
+        The spectra are compared one by one, and as halves, which shows a slow drift sooner. The signal is the
+        flattened Gaussian that best fits the mean. No fit of it is trusted if they disagree, even after an export.
+        """
+        mean, places = self.mean, np.arange(len(self.spectra))
+        if len(places) < 2 or self.freq_mhz.size < _FEWEST_TESTED:
+            return mean
+        if not (signal_k := begin(mean, self.foreground).signal_k).any():
+            return mean
+        groupings = list(places[:, None]), np.array_split(places, 2)
+        p_value = min(2 * min(compare_parts(self.stack, self.freq_mhz, g, signal_k)[0] for g in groupings), 1.0)
+        outcome = "agree" if p_value >= verdict.FALSE_ALARM else "disagree"
+        note = f"The spectra {outcome} on the best-fitting trough ({verdict.chance(p_value)})."
+        return replace(mean, settings=mean.settings | {"agreement_p": p_value}, notes=(*mean.notes, note))
+
+    @cached_property
+    def mean(self) -> Spectrum:
         """The mean smooth model plus the shared residual, with errors from the scatter between the spectra."""
         first, count = self.spectra[0], len(self.spectra)
         if count == 1:

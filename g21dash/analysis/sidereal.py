@@ -56,7 +56,7 @@ def by_sidereal_time(
                 for s, time in zip(part.spectra, times, strict=True)
             ]
             part = Season(moved, season.foreground)
-        spectra.append(replace(part.average, settings=part.average.settings | {"lst": middle % 24}))
+        spectra.append(replace(part.mean, settings=part.mean.settings | {"lst": middle % 24}))
         models.append(model)
     return spectra, models
 

@@ -5,15 +5,19 @@ missing. Instead T[day] = smooth[day] + shared + noise is solved by least square
 how much of the signal its smooth model absorbs would depend on its mask.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import uniform_filter1d
 from scipy.sparse.linalg import LinearOperator, cg
+from scipy.special import chdtrc, fdtrc
 
 from g21dash.analysis import verdict
 from g21dash.checks import Array
+from g21dash.inference.estimate import Estimate
 
 _POOLED = 200  # degrees of freedom behind each channel's noise, so that it is known to 5%
 _PRIOR = 4  # degrees of freedom that draw a spectrum's noise towards the usual
@@ -117,3 +121,51 @@ def _along_the_band(squares: Array, freedom: Array) -> Array:
     sums, counts = (np.maximum(uniform_filter1d(a, width, mode="mirror") * width, 0) for a in (squares, freedom))
     known = np.flatnonzero(counts > min(_POOLED / 20, counts.max() / 2))
     return np.interp(np.arange(len(sums)), known, sums[known] / counts[known])
+
+
+def compare_parts(
+    stack: Stack, freq: Array, groups: Sequence[NDArray[np.intp]], signal_k: Array
+) -> tuple[float, str, list[Estimate]]:
+    """Test whether groups of spectra hold the same signal.
+
+    Each spectrum's departure from the average is fitted, beside its smooth model, by a change of the signal's depth,
+    of its centre, and of its width. Each gives a chi-square between the groups, or an F ratio if the spectra within
+    them differ by more than their noise. The smallest of the three chances is tripled.
+
+    Parameters
+    ----------
+    stack : Stack
+    freq : ndarray, shape (F,)
+        In MHz.
+    groups : list of ndarray
+        The places of each group's spectra.
+    signal_k : ndarray, shape (F,)
+        The signal that fits the average.
+
+    Returns
+    -------
+    p_value : float
+    worst : {"depth", "centre", "width"}
+    depths : list of Estimate
+        Each group's, in K.
+    """
+    slope, centre = np.gradient(signal_k, freq), np.average(freq, weights=np.abs(signal_k))
+    which = np.empty(len(stack.scatter_k), int)
+    for i, rows in enumerate(groups):
+        which[rows] = i
+    between, within, chances, depths = len(groups) - 1, len(which) - len(groups), {}, []
+    for name, shape in {"depth": signal_k, "centre": slope, "width": (freq - centre) * slope}.items():
+        left = stack.fits.left(shape)
+        weight = np.maximum(np.einsum("nf,nf,nf->n", stack.fits.weights, left, left), 1e-200)
+        change = np.einsum("nf,nf,nf->n", stack.fits.weights, left, stack.scatter_k) / weight
+        totals = np.bincount(which, weight)
+        means = np.bincount(which, weight * change) / totals
+        chi2, spread = totals @ (means - np.average(means, weights=totals)) ** 2, weight @ (change - means[which]) ** 2
+        scale = max(spread / within, 1) if within else 1
+        is_wide = within and chdtrc(within, spread) < 0.05
+        chances[name] = fdtrc(between, within, chi2 / between / scale) if is_wide else chdtrc(between, chi2 / scale)
+        if name == "depth":
+            values, errors = np.abs(signal_k).max() * np.array([1 + means, np.sqrt(scale / totals)])
+            depths = [Estimate(v, v - e, v + e) for v, e in zip(values.tolist(), errors.tolist(), strict=True)]
+    worst = min(chances, key=chances.__getitem__)
+    return min(3 * float(chances[worst]), 1.0), worst, depths

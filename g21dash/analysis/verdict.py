@@ -7,6 +7,7 @@ from g21dash.checks import Array
 from g21dash.inference.likelihood import Likelihood
 from g21dash.parameters import from_cube
 from g21dash.physics.forward import ForwardModel
+from g21dash.spectrum import Spectrum
 
 FALSE_ALARM = 1e-3
 _SPIKE_SIGMAS = 6.0
@@ -69,6 +70,18 @@ def residual_doubts(freq: Array, pulls: Array, dof: int, *, known_noise: bool) -
 def is_unlikely(chi2: float, dof: int) -> bool:
     """Whether noise would give so high a chi-square less than once in a thousand times."""
     return bool(chdtrc(dof, max(chi2, 0)) < FALSE_ALARM)
+
+
+def chance(p_value: float) -> str:
+    return f"p = {p_value:.2g}" if p_value > 1e-12 else "p < 1e-12"
+
+
+def disagreement(spectrum: Spectrum) -> list[str]:
+    """Say whether `spectrum` is the `Season.average` of spectra that disagree."""
+    p_value = spectrum.settings.get("agreement_p")
+    if not (isinstance(p_value, float) and p_value < FALSE_ALARM):
+        return []
+    return [f"the spectra in this average disagree on the signal by more than their noise ({chance(p_value)})"]
 
 
 def quiet_doubts(likelihood: Likelihood, best: Array) -> list[str]:

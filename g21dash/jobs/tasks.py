@@ -82,8 +82,8 @@ def compared(planned: Comparison, results: Sequence[Result]) -> Comparison:
 def of_parts(season: Season, groups: Groups, signal: str, options: dict[str, Any]) -> list[Task]:
     """One task for the signal in a season's average, then one for each part. `options` are those of `fit`."""
     how = {"foreground": season.foreground, "signal": signal, "options": options}
-    each = [{"kind": PART, **_packed(season.part(rows).average), **how} for rows in groups.values()]
-    return [{"kind": COMMON, **_packed(season.average), **how}, *each]
+    each = [{"kind": PART, **_packed(season.part(rows).mean), **how} for rows in groups.values()]
+    return [{"kind": COMMON, **_packed(season.mean), **how}, *each]
 
 
 def agreed(season: Season, groups: Groups, results: Sequence[Result]) -> Agreement:

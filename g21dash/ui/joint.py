@@ -62,7 +62,7 @@ def of_season(state: State, season: Season, like: ForwardModel | None) -> Shown:
     """The answer that waits for its button, for spectra with sidereal times. It is slow, so `state` is a snapshot."""
     if not galaxy_of(state.model):
         raise ValueError("The sidebar's model has no beam: set Case to The telescope, and choose the site.")
-    channels = replace(season.average, sigma_k=None)
+    channels = replace(season.mean, sigma_k=None)
 
     def at(lst: float) -> tuple[ForwardModel, list[str]]:
         return _model(state, channels, like, state.values_with(lst=lst))

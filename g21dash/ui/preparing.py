@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from g21dash.analysis.agreement import tested_average
 from g21dash.analysis.fit import DEFAULT_FOREGROUND
 from g21dash.analysis.season import SMOOTH_MODELS, Season
 from g21dash.plots import season as plots
@@ -62,10 +61,9 @@ def _whole(spectra: Sequence[Spectrum], steps: Steps) -> Prepared:
             return Prepared(season.average, season, season.notes)
         shown = [plots.waterfall(season), plots.residuals(season)]
         shown.append(plots.integration(season))
-        average = tested_average(season)
+        return Prepared(season.average, season, season.average.notes, shown)
     except ValueError as error:  # the pictures may show why, and one spectrum can still be picked
         return Prepared(plots=shown, problem=str(error))
-    return Prepared(average, season, average.notes, shown)
 
 
 def _picked(spectra: Sequence[Spectrum], number: int, steps: Steps) -> Prepared:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from g21dash.analysis import agreement, compare, fit, recover
+from g21dash.analysis import agreement, compare, fit, recover, verdict
 from g21dash.analysis.result import Recovery
 from g21dash.analysis.season import Season
 from g21dash.jobs import chains, tasks
@@ -145,7 +145,9 @@ def _comparison_plan(state: State, spectrum: Spectrum) -> Plan:
         return answers.waiting(
             answers.COMPARING,
             tasks.of_trials(spectrum, trials),
-            lambda results: answers.of_comparison(tasks.compared(planned, results), agreement.disagreement(spectrum)),
+            lambda results: answers.of_comparison(
+                tasks.compared(planned, results), "".join(verdict.disagreement(spectrum))
+            ),
             size,
             markup.paragraph(planned.assumptions, css="soft"),
         )
@@ -237,8 +239,6 @@ def _noise_sentence(spectrum: Spectrum, hours: float) -> str:
 
 def _with_chains(checked: Recovery, stored: Sequence[Run]) -> Shown:
     """A recovery as it stands, with the answer of the newest finished chain that was run on the same problem."""
-    if (doubt := agreement.disagreement(checked.spectrum)) and doubt not in checked.doubts:
-        checked = replace(checked, doubts=[doubt, *checked.doubts])
     recovery, lost = checked, markup.join()
     own = [run for run in stored if chains.belongs_to(run, recovery)]
     if finished := [run for run in own if run.finished]:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from scipy.stats import kstest
 
-from g21dash import ForwardModel, Season, Spectrum, fit_each, recover_season, split, telescope
-from g21dash.analysis.agreement import compare_parts
+from g21dash import ForwardModel, Season, Spectrum, fit, fit_each, recover_season, split, telescope
+from g21dash.analysis import stacking
 from g21dash.analysis.sidereal import by_sidereal_time, sidereal_bins
 
 FREQ = np.linspace(50, 100, 101)
@@ -34,6 +34,10 @@ def season(days=40, signal=None, seed=0, noise=1.0, errors=False):
     kept = (rng.random(sky.shape) > 0.1) & (np.abs(FREQ - rng.uniform(55, 95, (days, 1))) > 3)
     rows = enumerate(zip(sky, sigma, kept, strict=True))
     return Season([Spectrum(FREQ[k], t[k], s[k] if errors else None, {"time": -day}) for day, (t, s, k) in rows])
+
+
+def compare_parts(season, groups, signal_k):
+    return stacking.compare_parts(season.stack, season.freq_mhz, groups, signal_k)
 
 
 def test_the_average_keeps_the_signal_whatever_the_masks():
@@ -165,3 +169,12 @@ def test_a_season_goes_through_the_beam():
     assert result.trusted, result.reason
     value, low, high = result.parameters["A"]
     assert abs(value - 0.3) < 1.5 * (high - low) < 0.1
+
+
+def test_no_fit_of_an_average_is_trusted_if_its_spectra_disagree():
+    model = ForwardModel.build(signal="gaussian", foreground="edges5", cmb=False, band=(50, 100), channels=64)
+    noise = 0.02 * np.random.default_rng(0).standard_normal((8, 64))
+    for depths, agree in ((np.full(8, 0.5), True), (np.linspace(0.2, 0.8, 8), False)):
+        season = Season([Spectrum(model.freq_mhz, night) for night in model.spectrum(A=depths, w=12) + noise])
+        result = fit(Spectrum.from_bytes(season.average.to_bytes(".csv"), "average.csv"), signal="gaussian")
+        assert ("disagree" not in result.reason, result.trusted) == (agree, agree), result.reason
