@@ -15,6 +15,8 @@ from g21dash.ui.player import Player
 from g21dash.ui.state import UPLOADED
 from g21dash.ui.visit import Visit
 
+_HEIGHT = 16  # in em: two rows fit a projector
+
 
 class LearningView:
     """Each plot is built once for a frame, and a live run's frames are read once for an epoch."""
@@ -23,7 +25,7 @@ class LearningView:
         self._visit, self._state, self._runs = visit, visit.state, visit.runs
         self._player, self._choices, self._remarks = Player(self._state, self._draw), Controls(self._state), Text()
         self._choices.stylesheets = [*self._choices.stylesheets, ".field select { max-width: 10em; }"]
-        self.grid = Grid(visit, width=19, height=16, most=2, linked=False, fill=True)
+        self.grid = Grid(visit, width=19, height=_HEIGHT, most=2, linked=False, fill=True)
         self.grid.view.stylesheets = [*self.grid.view.stylesheets, ".card.enlarged { padding-bottom: 3em; }"]
         choices = stack(self._choices, flex="0 1 auto", width="auto", max_width="100%")
         bar = stack(self._player, choices, flex_direction="row", flex_wrap="wrap", gap=".4em 1em")
@@ -49,6 +51,7 @@ class LearningView:
         runs = list(self._shown.values())
         together = "The signal's" if runs[0].config.model.signal_parameters else "All"
         names = {"": together} | {p.name: p.name for run in runs for p in run.config.model.parameters}
+        self.grid.set_height(_HEIGHT + 0.7 * max(max(map(len, names)) - 5, 0))  # long names stand under the bars
         self._choices.show(
             [
                 setting("scattered", names, shown=state.scattered if state.scattered in names else ""),

@@ -150,7 +150,8 @@ def test_the_scoreboard_gives_a_pretrained_networks_own_scores(case):
 
 def test_a_short_training_is_blamed_before_the_physics(small_run):
     text = reading(Network.load(small_run))
-    assert re.search("falls short.*4,000 spectra for 8 epochs; the pretrained 1d network had 1,000,000", text)
+    most = Network.pretrained("1d").config.spectra
+    assert re.search(f"falls short.*4,000 spectra for 8 epochs; the pretrained 1d network had {most:,}", text)
     assert "The paper's figures are for other spectra" in text
 
 

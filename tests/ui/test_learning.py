@@ -20,6 +20,7 @@ from g21dash.plots import learning, printing, results
 from g21dash.plots.tables import plot_csv
 from g21dash.ui import examples, link, question
 from g21dash.ui.player import Player
+from g21dash.ui.preparing import Prepared
 from g21dash.ui.session import open_link
 from g21dash.ui.state import State
 from g21dash.ui.visit import Visit
@@ -114,7 +115,7 @@ def test_every_score_is_in_one_group_and_every_example_opens_with_its_network(na
     assert len(groups.get("Regions of the sky", ())) == (12 if name in TELESCOPES else 0)
 
     examples.open_on_recover(visit, network, name, 7)
-    assert question.plan(visit.state, None, network).unused == ""
+    assert question.plan(visit.state, Prepared(), "", network).unused == ""
     if name == "1d-wide":
         assert "TEC_rms" in visit.notice[2]
         return
@@ -129,8 +130,8 @@ def test_every_score_is_in_one_group_and_every_example_opens_with_its_network(na
 @pytest.mark.parametrize("name", TELESCOPES)
 def test_a_telescopes_network_is_used_once_the_page_has_its_settings(name, start):
     state, network = State(recover_with=name, **start), Network.pretrained(name)
-    state.assign(**question.plan(state, None, network).remedy)
-    assert question.plan(state, None, network).unused == ""
+    state.assign(**question.plan(state, Prepared(), "", network).remedy)
+    assert question.plan(state, Prepared(), "", network).unused == ""
 
 
 def test_the_ladder_shows_only_what_was_run_and_writes_out_a_score_off_its_scale(monkeypatch):
