@@ -11,7 +11,7 @@ from g21dash.checks import Array
 from g21dash.plots.spec import FREQUENCY, Plot, Series, Shades, image, temperature_text
 
 _MOST_COLUMNS, _MOST_ROWS = 512, 400
-_WATERFALL, _INTEGRATION, _AGREEMENT = "empirical", "residual", "compare"  # their explanations
+_WATERFALL, _INTEGRATION, _AGREEMENT = "waterfall", "integration", "agreement"  # their explanations
 
 
 def _cells(values: Array, step: float, most: int) -> tuple[Array, NDArray[np.intp]]:
