@@ -92,7 +92,10 @@ def moves(browser, server, query="", count=6, name="T_z0", values=(8, 12), steps
     visitor.plots(count)
     time.sleep(1)
     slider = visitor.page.get_by_role("slider", name=name, exact=True).element_handle() if name else None
-    process, quiet = psutil.Process(server.process.pid), 450 if release or not name else 150
+    process, quiet = (
+        psutil.Process(server.process.pid),
+        1200 if "Ionosphere" in query else 450 if release or not name else 150,
+    )
     before = cpu_seconds(process)
     positions = np.linspace(*values, steps).round(2).tolist()
     times = [visitor.page.evaluate(REPAINT, [slider, value, release, quiet]) for value in positions]
@@ -103,7 +106,6 @@ def moves(browser, server, query="", count=6, name="T_z0", values=(8, 12), steps
 
 def sliders(browser, servers):
     heading(RELEASE)
-    row("First plot, with nothing cached", *(first_plot(browser, server) for server in servers), "s")
     repaint, _, _, cpu = zip(*(moves(browser, server, steps=40) for server in servers), strict=True)
     row("Slider to repaint of six panels", *repaint, "ms")
     row("Server CPU for each move", *cpu, "ms")
@@ -116,6 +118,7 @@ def sliders(browser, servers):
     row("One enlarged plot, beside the release's six", enlarged, repaint[1], "ms")
     turned = moves(browser, servers[0], "tab=Telescope", 3, "lst", (10, 20), 10)[0]
     row("Telescope's sidereal time, beside the release's Explore", turned, repaint[1], "ms")
+    row("First plot, with nothing cached", *(first_plot(browser, server) for server in servers), "s")
 
 
 def releases(browser, servers):
@@ -125,7 +128,7 @@ def releases(browser, servers):
     _, whole, verdicts, _ = zip(
         *(moves(browser, s, "tab=Ionosphere", 10, steps=6, release=True) for s in servers), strict=True
     )
-    row("Ionosphere after a release: the verdicts", *verdicts, "ms")
+    row("Ionosphere after a release: all but the sweep, beside the release's whole", verdicts[0], whole[1], "ms")
     row("Ionosphere after a release: every plot, with the sweep", *whole, "ms")
 
 

@@ -67,7 +67,7 @@ class Sidebar:
         state = self._state
         fields = [*(tab_sliders.covered(state) if state.plot else ()), *self._fields()]
         specs = [field.spec for field in fields if field and field.spec["kind"] == "slider"]
-        sliders = {spec["name"]: f"{spec['label']} ({spec['name']})" for spec in specs}
+        sliders = {spec["name"]: spec["label"] for spec in specs}
         wanted = [state.slider, *self._lessons_words(), *sliders]
         shown = next((name for name in wanted if name in sliders), "")
         return [setting("slider", sliders, kind="dock", shown=shown), *fields]
