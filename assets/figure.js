@@ -40,10 +40,20 @@ function figure(element, Page, shape, zoomed, clicked) {
   plot.on_event("rangesupdate", {execute: () => zoomed(Object.fromEntries(moved()))})
   if (clicked) plot.on_event("tap", {execute: ({x, y}) => clicked(x, y)})
 
+  // Axes take most of a paint. Marks on Bokeh's overlay are painted without them, but are not clipped to the frame.
+  let isInside = false, isPointedAt = false
+  function layer() {
+    const level = isInside && !isPointedAt ? "overlay" : "glyph"
+    for (const renderer of plot.renderers) renderer.level = level
+    if (plot.name !== level) plot.name = level  // any change to the plot repaints both layers
+  }
+
   // Tools are slow to build, so they wait for a mouse. They act only while it is here: a finger always scrolls.
   let hover = null, tooltips = {}, dragger = null
   element.onpointerenter = element.onpointermove = ({pointerType}) => {
     if (pointerType === "touch" || shape.isMap) return
+    isPointedAt = true
+    layer()
     if (!hover) {
       hover = make("HoverTool", {line_policy: "nearest", visible: false, ...tooltips})
       dragger = make("BoxZoomTool")
@@ -56,6 +66,8 @@ function figure(element, Page, shape, zoomed, clicked) {
   element.onpointerleave = () => {
     dragger ??= plot.toolbar.tools.slice(0, 2).find((tool) => tool.active)
     if (dragger) dragger.active = false
+    isPointedAt = isInside && moved().length > 0  // a zoom that the server has yet to hear of
+    layer()
   }
 
   // Bokeh takes a button that is down for 300 ms without moving as a long press, and ignores the drag that follows.
@@ -111,6 +123,7 @@ function figure(element, Page, shape, zoomed, clicked) {
         bar.color_mapper = renderers[0].glyph.color_mapper
       }
       plot.renderers = renderers
+      layer()
       tooltips = {...options, renderers: hovered.map((i) => renderers[i])}
       hover?.setv(tooltips)
     },
@@ -119,13 +132,15 @@ function figure(element, Page, shape, zoomed, clicked) {
         if (Object.entries(data).some(([name, column]) => column !== sources[i].get(name))) sources[i].setv({data}, {check_eq: false})
       })
     },
-    view({limits, redshifts, shades, invalidBelow, invalidColour}) {
+    view({fits, limits, redshifts, shades, invalidBelow, invalidColour}) {
       for (const [side, [home, view]] of Object.entries(limits)) {
         ranges[side].setv({reset_start: home[0], reset_end: home[1]})
         // A view that has not changed is left alone, since the visitor may be panning it.
         if (views[side] !== String(view)) ranges[side].setv({start: view[0], end: view[1]})
         views[side] = String(view)
       }
+      isInside = fits
+      layer()
       for (const axis of above) ticks(axis, redshifts)
       for (const bar of bars) bar.color_mapper.setv({low: shades[0], high: shades[1]})
       if (invalidBelow && !shade) plot.add_layout(shade = make("BoxAnnotation", {fill_color: invalidColour, fill_alpha: 0.25, line_color: null}))

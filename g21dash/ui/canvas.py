@@ -8,6 +8,8 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from g21dash.parameters import Range
 from g21dash.paths import asset
 from g21dash.plots.palette import colour
@@ -42,6 +44,15 @@ def _shape(plot: Plot) -> dict[str, Any]:
     }
 
 
+def _fits(plot: Plot) -> bool:
+    """Whether the marks stay inside the frame by themselves, unzoomed."""
+    if plot.x is None or plot.x_limits or plot.y_limits or plot.is_map:
+        return False
+    own = [np.asarray(series.x) for series in plot.series if series.x is not None and len(series.x)]
+    inside = all(plot.x[0] <= x.min() and x.max() <= plot.x[-1] for x in own)
+    return inside and all(series.kind in ("line", "points") or series.right for series in plot.series)
+
+
 def _look(dark: bool, large: bool) -> dict[str, str]:
     _, grid, text = marks.PAPER[dark]
     ticks, labels = ("15px", "17px") if large else ("11px", "12px")
@@ -70,6 +81,7 @@ class Canvas:
         self._axes, self._styles = (plot.title, shape, labels), styles
 
         homes: dict[str, Range] = {}
+        fits = not zoom and _fits(plot)
         if not plot.is_map:
             wanted = plot.y_extent()
             self._y_home = wanted if is_new or plot.y_limits else _steady(self._y_home, wanted, plot.log_y)
@@ -83,6 +95,7 @@ class Canvas:
             "labels": labels,
             "marks": drawn,
             "view": {
+                "fits": fits,
                 "limits": {side: (home, zoom.get(side, home)) for side, home in homes.items()},
                 "redshifts": list(plot.redshift_ticks().items()) if plot.redshift_axis else None,
                 "shades": plot.shades and tuple(plot.shades.limits),
