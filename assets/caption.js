@@ -1,4 +1,4 @@
-// A plot's title, note and legend, with its explanation and exports. Only `about` and `symbol` are markup, and our own.
+// A plot's title, note and legend, with its explanation and exports. Only `about` is markup, and it is our own.
 function caption(save, enlarge) {
   const root = document.createElement("div")
   root.className = "caption"
@@ -21,8 +21,8 @@ function caption(save, enlarge) {
   document.addEventListener("pointerdown", dismiss)
   return {
     root,
-    words({title, symbol, about, legend}) {
-      find("h3").replaceChildren(Object.assign(document.createElement("span"), {className: "symbol", innerHTML: symbol ?? ""}), title)
+    words({title, about, legend}) {
+      find("h3").textContent = title
       find(".about > div").innerHTML = about
       find(".legend").replaceChildren(...legend.map(([label, colour, kind, dash, alpha]) => {
         const swatch = Object.assign(document.createElement("i"), {className: `${kind} ${dash}`})

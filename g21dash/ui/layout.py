@@ -85,10 +85,10 @@ class Card:
         self._canvas = canvas.Canvas()
         self._showing: Any = None
 
-    def show(self, plot: Plot, pending: bool = False, symbol: str = "") -> None:
+    def show(self, plot: Plot, pending: bool = False) -> None:
         """Describe `plot` in `parts`. `pending` veils it, for an answer to older settings."""
-        state, self.pending, self.symbol = self._visit.state, pending, symbol
-        if (showing := (plot, symbol, state.theme, state.projector, state.zoom)) == self._showing:
+        state, self.pending = self._visit.state, pending
+        if (showing := (plot, state.theme, state.projector, state.zoom)) == self._showing:
             return
         self.plot, self._showing, dark = plot, showing, state.theme == "dark"
         self._linked = self._may_link and plot.x_label == FREQUENCY
@@ -99,7 +99,7 @@ class Card:
         if self.on_screen.is_shaded:
             legend.append([NOT_VALID, colour("grey", dark), "band", "solid", 0.25])
             about += _REFLECTION
-        words = {"title": plot.title, "symbol": markup.join(symbol), "about": about, "legend": legend}
+        words = {"title": plot.title, "about": about, "legend": legend}
         self._caption = {"words": words, "note": plot.typeset_note}
 
     @property
@@ -187,15 +187,15 @@ class Grid:
     def redraw(self) -> None:
         """Catch up with the theme, the zoom and the enlarged plot."""
         for card in self.cards:
-            card.show(card.plot, card.pending, card.symbol)
+            card.show(card.plot, card.pending)
         self._publish()
 
-    def show(self, plots: Sequence[Plot], pending: Collection[Plot] = (), symbols: Sequence[str] = ()) -> None:
-        """Draw `plots`, and veil those of them that are `pending`. `symbols` may be `Markup`, to precede the titles."""
+    def show(self, plots: Sequence[Plot], pending: Collection[Plot] = ()) -> None:
+        """Draw `plots`, and veil those of them that are `pending`."""
         self.cards += [Card(self._visit, self._tab, self._linked) for _ in plots[len(self.cards) :]]
         del self.cards[len(plots) :]
-        for card, plot, symbol in zip(self.cards, plots, symbols or [""] * len(plots), strict=True):
-            card.show(plot, plot in pending, symbol)
+        for card, plot in zip(self.cards, plots, strict=True):
+            card.show(plot, plot in pending)
         self._publish()
         if self.view.visible != bool(plots):
             self.view.visible = bool(plots)
