@@ -26,7 +26,7 @@ def components(node):
     """Each group of controls in a document, as (look, (id, its data source's id)). The release has no source."""
     if isinstance(node, dict):
         data = node.get("attributes", {}).get("data")
-        if isinstance(data, dict) and "look" in data.get("attributes", {}):
+        if isinstance(data, dict) and isinstance(data.get("attributes", {}).get("look"), str):
             yield data["attributes"]["look"], (node["id"], next(iter(node["attributes"].get("tags", ())), {}).get("id"))
     for child in node.values() if isinstance(node, dict) else node if isinstance(node, list) else ():
         yield from components(child)
