@@ -58,7 +58,8 @@ class Student:
             if isinstance(frame, str):
                 if frame.startswith('{"doc"'):
                     self.waiting.set_result(frame)
-                if "replies" in frame and frame.startswith('{"events"'):
+                is_reply = "replies" in frame or '"heard"' in frame  # the release's name for it
+                if is_reply and frame.startswith('{"events"'):
                     self.replied.set()
                 if "in the queue" in frame or "Finished." in frame:
                     self.seen += re.findall(r"number \d+ in the queue|Finished\.", frame)
