@@ -8,15 +8,15 @@ from pathlib import Path
 from tests.harness import TAB_PLOTS, Server, Visitor, chromium
 
 IMAGES = Path(__file__).parent / "images"
-LAPTOP, PROJECTOR = (1366, 768), (1920, 1080)
+LAPTOP, PROJECTOR, PHONE = (1366, 768), (1920, 1080), (390, 780)
 
 
 def shots():
     """(file, tab, theme, size)"""
     if len(sys.argv) == 1:
-        themes = {"Explore": "light", "Sensitivity": "dark", "Results": "light"}
+        themes = {"Explore": "light", "Telescope": "dark", "Sensitivity": "dark", "Results": "light"}
         return [(IMAGES / f"{tab.lower()}.png", tab, theme, LAPTOP) for tab, theme in themes.items()]
-    every = itertools.product(TAB_PLOTS, ("light", "dark"), (LAPTOP, PROJECTOR))
+    every = itertools.product(TAB_PLOTS, ("light", "dark"), (LAPTOP, PROJECTOR, PHONE))
     return [(Path(sys.argv[1], f"{tab}-{theme}-{size[0]}.png"), tab, theme, size) for tab, theme, size in every]
 
 

@@ -1,5 +1,6 @@
 """How a simulated spectrum records what made it, and how that record is read back."""
 
+import pprint
 from contextlib import suppress
 from typing import Any
 
@@ -57,20 +58,27 @@ def recorded_truth(spectrum: Spectrum) -> Scene | None:
     return None
 
 
-def script(scene: Scene) -> bytes:
-    """A Python program that rebuilds a scene's spectrum."""
-    model, signal = scene.model, scene.model.parts.signal
-    options = {"band": tuple(model.freq_mhz[[0, -1]].tolist()), "channels": model.freq_mhz.size}
+def _construction(model: ForwardModel) -> str:
+    """Python that makes a model. Flagged channels, a map or a beam make it spell the model out."""
+    stored, signal = model.to_dict(), model.parts.signal
+    if "band" not in stored or any(stored["foreground"].get(name) for name in ("sky_map", "beam")):
+        return f"ForwardModel.from_dict({pprint.pformat(stored, width=110, compact=True, sort_dicts=False)})"
+    options = {"band": tuple(stored["band"]), "channels": stored["channels"]}
     arguments = {name: repr(value) for name, value in (options | model.parts.names).items()}
     arguments["conserve_brightness"] = repr(model.conserve_brightness)
     if isinstance(signal, Table):
         arguments["signal"] = f"Spectrum({list(signal.freq_mhz)}, {list(signal.temperature_k)})"
     listed = "".join(f"    {name}={value},\n" for name, value in arguments.items())
-    values = "".join(f'    "{name}": {value!r},\n' for name, value in scene.values.items())
-    return f"""from g21dash import ForwardModel{", Spectrum" if isinstance(signal, Table) else ""}
+    return f"ForwardModel.build(\n{listed})"
 
-model = ForwardModel.build(
-{listed})
+
+def script(scene: Scene) -> bytes:
+    """A Python program that rebuilds a scene's spectrum."""
+    model = _construction(scene.model)
+    values = "".join(f'    "{name}": {value!r},\n' for name, value in scene.values.items())
+    return f"""from g21dash import ForwardModel{", Spectrum" if "=Spectrum(" in model else ""}
+
+model = {model}
 values = {{
 {values}}}
 freq_mhz = model.freq_mhz

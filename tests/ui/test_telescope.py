@@ -20,9 +20,9 @@ from g21dash.physics.parts import FOREGROUNDS
 from g21dash.plots import printing
 from g21dash.plots.spec import Shades, image
 from g21dash.plots.tables import plot_csv
+from g21dash.records import script
 from g21dash.ui import experiment, link, pins
 from g21dash.ui.own_inputs import InputFile
-from g21dash.ui.script import script
 from g21dash.ui.settings.telescope import EFFECTS
 from g21dash.ui.sidebar import Sidebar
 from g21dash.ui.state import State

@@ -12,10 +12,10 @@ from g21dash.physics.scene import Scene
 from g21dash.plots import mystery as mystery_plots
 from g21dash.plots.explore import Panels, with_ares
 from g21dash.plots.spec import Plot
+from g21dash.records import script
 from g21dash.ui import experiment, link, markup, pins
 from g21dash.ui.controls import Controls, Field, button, menu, setting
 from g21dash.ui.layout import Grid, Text
-from g21dash.ui.script import script
 from g21dash.ui.state import BAND, MODEL
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit

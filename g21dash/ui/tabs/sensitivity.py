@@ -10,7 +10,7 @@ import numpy as np
 from g21dash.analysis.omissions import forecast_without, omissions
 from g21dash.inference import sobol
 from g21dash.inference.fisher import Forecast, forecast
-from g21dash.parameters import HOURS, Parameter, from_cube
+from g21dash.parameters import Parameter, from_cube
 from g21dash.physics.cases import PRACTICAL_PRIORS
 from g21dash.physics.component import NONE
 from g21dash.physics.forward import ForwardModel
@@ -166,19 +166,9 @@ def _bias(result: Forecast, parameter: Parameter, title: str, goal: float) -> Ma
     words = f"Leaving out {assumed.in_a_sentence(title)} biases {name} by {size}, or {sigmas:,.1f}σ."
     if abs(bias) > 3 * result.prior_sigma[name]:
         words += " The estimate is of first order, so one this far beyond the prior says only that the fit fails."
-    if goal and _hours_needed(result, name, goal) == np.inf and abs(bias) > result.sigma[name]:
+    if goal and result.hours_needed(name, goal) == np.inf and abs(bias) > result.sigma[name]:
         return markup.message("warn", "Longer will not help.", words)
     return markup.message("plain", "Bias.", words)
-
-
-def _hours_needed(result: Forecast, name: str, goal: float) -> float:
-    """As `Forecast.hours_needed`, but the goal must stay met: a bias can cross zero by chance, and grow again."""
-    hours = result.hours_needed(name, goal)
-    if result.omitted is None or hours == np.inf:
-        return hours
-    later = np.geomspace(max(1.01 * hours, HOURS.limits[0]), max(HOURS.slider[1], 10 * hours), 120)
-    missed = [i for i, time in enumerate(later) if result.total_error(name, time) > goal]
-    return float(np.append(later, np.inf)[missed[-1] + 1]) if missed else hours
 
 
 def _forecast(state: State, inputs: dict[str, Parameter], focus: str, versus: str) -> tuple[Markup, list[Plot]]:
@@ -221,7 +211,7 @@ def _ranking(model: ForwardModel, quantity: str) -> Plot | None:
 
 
 def _how_long(result: Forecast, parameter: Parameter, goal: float) -> tuple[str, str]:
-    name, hours = parameter.name, _hours_needed(result, parameter.name, goal)
+    name, hours = parameter.name, result.hours_needed(parameter.name, goal)
     if hours == 0:
         needed = "no time: the prior is already that narrow"
     elif hours == np.inf:
