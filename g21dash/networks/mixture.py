@@ -11,6 +11,7 @@ from g21dash.checks import Array
 
 LOG_PRECISION_LIMIT = 10.0  # a soft cap: an idle Gaussian would otherwise drift until float32 overflows
 _ANCHOR_LIMIT = 0.01  # of the prior's width
+_MOST_RAISED = 10.0  # the factor on a Gaussian's weight, over that of the most useful one
 _TAPERS = (1e-3, 0.3, 0.5, 0.75, 1, 1.5, 2, 3)  # the first changes nothing
 _NODES, _WEIGHTS = np.polynomial.hermite_e.hermegauss(9)
 
@@ -188,10 +189,10 @@ class Mixture:
         log_weight, reweighting = np.log(self.weight[..., 0] + 1e-300), np.ones(self.weight.shape[1])
         for _ in range(30):
             stated = log_weight + np.log(reweighting)
-            reweighting *= (softmax(stated + log_density, axis=1).sum(0) + 1e-9) / (
-                softmax(stated, axis=1).sum(0) + 1e-9
-            )
-            reweighting = np.maximum(reweighting / reweighting.max(), 1e-9)
+            earned = softmax(stated + log_density, axis=1).sum(0)
+            reweighting *= (earned + 1e-9) / (softmax(stated, axis=1).sum(0) + 1e-9)
+            # A parked Gaussian that catches one stray spectrum would otherwise be raised until it is the only one.
+            reweighting = np.clip(reweighting / reweighting[earned.argmax()], 1e-9, _MOST_RAISED)
         return replace(self.targets, reweighting=np.where(reweighting > 1e-3, reweighting, 0))
 
     def calibrated(self, cube: Array) -> Targets:

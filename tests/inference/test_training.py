@@ -12,6 +12,7 @@ from sklearn import metrics as sklearn_metrics
 from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, TrainingConfig, recover, train
 from g21dash.cli import main
 from g21dash.networks import dataset, metrics, stand_in
+from g21dash.networks.mixture import Mixture, Targets
 from g21dash.physics.cases import PRACTICAL_PRIORS
 from g21dash.physics.sites import telescope
 from tests.conftest import ROOT
@@ -105,6 +106,15 @@ def test_one_spectrum_far_outside_the_posterior_does_not_swamp_the_loss():
     usual = float(loss(targets, targets[:, :1], head, None))
     targets[0] = 1e7
     assert 0 < float(loss(targets, targets[:, :1], head, None)) - usual < 0.05
+
+
+def test_one_stray_spectrum_does_not_hand_the_posterior_to_a_parked_gaussian():
+    targets = Targets(np.zeros((2, 1)), np.zeros(1), np.ones(2), np.ones(1), np.full(1, 1e-3))
+    narrow, parked = [0, 0, np.log(100)], [-40, 0, -3]  # log weight, offset and log precision
+    outputs, anchor = np.tile([0, *narrow, *parked], (2000, 1)), np.zeros((2000, 1))
+    cube = np.r_[0.999, np.random.default_rng(0).normal(0.5, 0.004, 1999)][:, None]
+    mixture = Mixture(outputs, Mixture(outputs, targets, anchor).reweighted(cube), anchor)
+    assert mixture.quantile(0.84) == pytest.approx(0.504, abs=0.001)
 
 
 def test_the_replay_shows_the_network_learning(small_run):
