@@ -40,7 +40,8 @@ def test_the_example_lesson_parses():
 
 def test_generated_tables_are_current():
     assert parameters.table(declared().values()) in PAGES[ROOT / "docs" / "physics.md"]
-    assert markdown(Scoreboard.bundled().summary()) in PAGES[ROOT / "docs" / "networks.md"]
+    for table in (Scoreboard.bundled().summary(), Scoreboard.bundled().ladder()):
+        assert markdown(table) in PAGES[ROOT / "docs" / "networks.md"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda path: path.name)

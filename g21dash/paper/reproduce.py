@@ -213,7 +213,7 @@ def reproduce(
 
 def markdown(table: Table) -> str:
     def line(cells: Iterable[Any]) -> str:
-        words = ("–" if cell is None else cell if isinstance(cell, str) else f"{cell:.3f}" for cell in cells)
+        words = ("–" if cell is None else cell if isinstance(cell, str) else f"{cell:z.3f}" for cell in cells)
         return f"| {' | '.join(words)} |"
 
     return "\n".join([line(table.header), "|---" * len(table.header) + "|", *map(line, table.rows)])
