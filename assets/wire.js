@@ -16,7 +16,12 @@ function wired(model, view, changed) {
     }
     for (const name in parts) if (!names.has(name)) { delete parts[name]; delete versions[name] }
   }
-  const update = () => { read(); changed() }
+  function update() {
+    // Bokeh fills in a waiting event with the newest data, so "moving" can arrive ahead of its "still".
+    if (source.get("moving")[0].sorting !== source.get("still")[0].sorting) return
+    read()
+    changed()
+  }
   source.properties.data.change.connect(update)
   model.on("remove", () => source.properties.data.change.disconnect(update))
   read()

@@ -11,10 +11,10 @@ from g21dash import Network
 from g21dash.inference import least_squares, sampler
 from g21dash.inference.fisher import PRIOR_PRECISION
 from g21dash.inference.likelihood import Likelihood
-from g21dash.networks.network import PRETRAINED
+from g21dash.networks.network import PRETRAINED, TELESCOPES
 from g21dash.parameters import to_cube
 
-COUNT = 40
+COUNT, TELESCOPE_COUNT = 40, 6  # an exact posterior with a beam and a ripple can take a minute
 
 
 def described(model, draws):
@@ -45,8 +45,8 @@ def compared(network, references):
     return len(pairs), PRIOR_PRECISION * np.mean((ours - theirs)[:, :-1] ** 2), np.median(ours[:, -1] / theirs[:, -1])
 
 
-def references(network):
-    truths = enumerate(each(prior_draws(network.model, COUNT)))
+def references(network, count):
+    truths = enumerate(each(prior_draws(network.model, count)))
     return Parallel(-1)(delayed(exact)(network.model, network.config.hours, values, seed) for seed, values in truths)
 
 
@@ -57,5 +57,7 @@ if __name__ == "__main__":
         + "|"
     )
     for name in sys.argv[1:] or PRETRAINED:
-        network = Network.pretrained(name)
-        print("| `{}` | {} | {:.4f} | {:.2f} |".format(name, *compared(network, references(network))), flush=True)
+        network, count = Network.pretrained(name), TELESCOPE_COUNT if name in TELESCOPES else COUNT
+        print(
+            "| `{}` | {} | {:.4f} | {:.2f} |".format(name, *compared(network, references(network, count))), flush=True
+        )

@@ -12,6 +12,11 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parents[1]
 
 
+def pytest_configure():
+    """Tests run side by side, where BLAS's waiting threads would take several times the work's own processor time."""
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+
+
 @pytest.fixture(scope="session")
 def edges_folder():
     folder = Path(os.environ.get("G21DASH_EDGES") or ROOT.parent / "shared" / "data")

@@ -46,8 +46,11 @@ def _json(value: Any) -> str:
     return text
 
 
-def _packet(parts: Mapping[str, _Part]) -> list[dict[str, Any]]:
-    """One cell of a column: an index in JSON, the bytes of all curves, and the images as Bokeh's own arrays."""
+def _packet(parts: Mapping[str, _Part], sorting: int = 0) -> list[dict[str, Any]]:
+    """One cell of a column: an index in JSON, the bytes of all curves, and the images as Bokeh's own arrays.
+
+    `sorting` counts how often the parts were shared out. Only packets that agree on it belong together.
+    """
     images: list[np.ndarray] = []
     entries, curves, start = [], [], 0
     for name, (value, version, text, size) in parts.items():
@@ -60,7 +63,8 @@ def _packet(parts: Mapping[str, _Part]) -> list[dict[str, Any]]:
             entries.append(f'["{name}",{version},"{value.dtype}",[{start},{start + size}]]')
             curves.append(value.data)
             start += size
-    return [{"index": f"[{','.join(entries)}]", "curves": b"".join(curves) if curves else None, "images": images}]
+    joined = b"".join(curves) if curves else None
+    return [{"index": f"[{','.join(entries)}]", "curves": joined, "images": images, "sorting": sorting}]
 
 
 class Wired(JSComponent):
@@ -76,7 +80,7 @@ class Wired(JSComponent):
         super().__init__(tags=[self._source], margin=0, **params)
         self._parts: dict[str, _Part] = {}
         self._moving: set[str] = set()
-        self._version = 0
+        self._version = self._sorting = 0
         self._source.on_change("tags", self._posted)
 
     def _posted(self, _name: str, _old: Any, tags: list[Any]) -> None:
@@ -93,11 +97,13 @@ class Wired(JSComponent):
         spare = sum(new[name].size for name in moving - changed)
         is_wasteful = spare > _SPARE_BYTES + 2 * sum(new[name].size for name in changed)
         self._moving = changed if is_wasteful else moving | changed
-        columns = {"moving": _packet({name: part for name, part in new.items() if name in self._moving})}
+        names = {"moving": self._moving}
         # A part that starts to move may stay in "still" too, since the browser keeps its newest version.
         if is_wasteful or old.keys() - new.keys():
-            columns["still"] = _packet({name: part for name, part in new.items() if name not in self._moving})
-        self._source.data.update(columns)
+            names["still"], self._sorting = new.keys() - self._moving, self._sorting + 1
+        self._source.data.update(
+            {column: _packet({n: new[n] for n in new if n in held}, self._sorting) for column, held in names.items()}
+        )
         if (document := self._source.document) and not document.session_context:
             self.pushes += 1
 

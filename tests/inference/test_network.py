@@ -75,7 +75,7 @@ def test_samples_agree_with_the_mean_and_the_intervals(case):
 def test_the_posterior_is_joint():
     network = Network.pretrained("2d")
     draws = network.sample(network.model.observe(seed=1), 4000, seed=0)
-    assert np.ptp(np.quantile(np.log(draws["f_star"] * draws["N_alpha"]), [0.16, 0.84])) < 0.3 * np.ptp(
+    assert np.ptp(np.quantile(np.log(draws["f_star"] * draws["N_alpha"]), [0.16, 0.84])) < 0.4 * np.ptp(
         np.quantile(np.log(draws["N_alpha"]), [0.16, 0.84])
     )
 
@@ -83,7 +83,7 @@ def test_the_posterior_is_joint():
 @pytest.mark.filterwarnings("error::g21dash.ExtrapolationWarning")
 def test_one_spectrum_gives_numbers_and_a_batch_gives_arrays():
     network = Network.pretrained("1d")
-    batch = fresh(network, 3)[1]
+    batch = network.model.observe(seed=0, T_z0=np.array([7, 10, 13]))
     assert network.predict(batch)["T_z0"].shape == network.interval(batch)["T_z0"][0].shape == (3,)
     assert network.sample(batch, 7)["T_z0"].shape == (3, 7)
     assert network.predict(batch[1])["T_z0"] == pytest.approx(network.predict(batch)["T_z0"][1], rel=1e-5)

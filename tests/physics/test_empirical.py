@@ -52,10 +52,9 @@ def test_basis_at_twice_the_pivot(name, terms):
     np.testing.assert_allclose(FOREGROUNDS[name].basis(np.array([150.0])), 2**-2.5 * np.array([terms]))
 
 
-def test_every_name_ends_in_its_number_of_terms():
-    assert [len(part.parameters) for part in FOREGROUNDS.values()] == [
-        int(n[-1]) if n != "none" else 0 for n in FOREGROUNDS
-    ]
+def test_every_series_name_ends_in_its_number_of_terms():
+    series = {name: part for name, part in FOREGROUNDS.items() if not name.startswith(("none", "galaxy"))}
+    assert [len(part.parameters) for part in series.values()] == [int(name[-1]) for name in series]
 
 
 def test_sinusoid_has_its_phase_at_the_pivot():

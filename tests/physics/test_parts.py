@@ -55,7 +55,7 @@ def test_exact_derivatives_agree_with_differences(model):
     for p, column in zip(model.solved, fisher.jacobian(model, {}, model.solved).T, strict=True):
         step = 1e-5 * np.ptp(p.prior)
         low, high = model.spectrum(**{p.name: p.fiducial + np.array([-step, step])})
-        np.testing.assert_allclose(column, (high - low) / 2e-5, rtol=1e-5, atol=1e-6)
+        np.testing.assert_allclose(column, (high - low) / 2e-5, rtol=1e-5, atol=1e-6 + 1e-9 * high.max())  # rounding
 
 
 def test_one_name_has_one_meaning():

@@ -89,7 +89,7 @@ def test_every_input_of_the_sidebar_changes_a_plot(query):
         return [plot_csv(plot) for grid in dashboard.tabs[state.tab].grids for plot in grid.plots]
 
     for field in Sidebar(dashboard.visit).view.fields:
-        if field["kind"] not in ("heading", "button", "disclosure"):
+        if field["kind"] not in ("heading", "button", "disclosure", "dock"):
             name, before = field["name"], tables()
             choices = [value for value, _ in field.get("options", ()) if value != state.case] or [others[name]]
             for value in choices:
