@@ -225,5 +225,5 @@ def _death(code: int) -> str:
 
 @cache
 def shared() -> JobQueue:
-    """The one queue of this server. A worker takes about 1 GB."""
+    """The one queue of this server. A worker takes about 1.3 GB."""
     return JobQueue(process.allowed_workers())

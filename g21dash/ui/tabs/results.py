@@ -175,7 +175,7 @@ def _cell(value: str | float | None) -> str:
     """Text is set to the left, with a line for each of its clauses."""
     if isinstance(value, str):
         return markup.join(*(markup.tag("div", line, css="text") for line in value.split("; ")))
-    return number(value, ".3f" if value is None or abs(value) < 10 else ",.1f" if abs(value) < 1e6 else ".2e")
+    return number(value, "z.3f" if value is None or abs(value) < 10 else ",.1f" if abs(value) < 1e6 else ".2e")
 
 
 def _as_markup(table: Table) -> Markup:

@@ -24,7 +24,7 @@ PRESETS: dict[str, dict[str, Any]] = {
     "Paper": {"recipe": "paper"},
     "Paper, co-varying": {"recipe": "paper", "draws": "covarying"},
 }
-_HINT = "An empty box takes the recipe's value, shown in grey. The default run takes about 16 s, and Quick about 6 s."
+_HINT = "An empty box takes the recipe's value, shown in grey. The default run takes about 20 s, and Quick about 5 s."
 _WELCOME = "Until then, see how a finished network learned."
 # Beside the plots, a long form scrolls by itself, so that it does not stretch them past the window.
 _SCROLLING = "@media (min-width: 1120px) { :host { contain: size; overflow-y: auto; } }"
