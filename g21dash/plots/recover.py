@@ -101,7 +101,7 @@ def overview(recovery: Recovery) -> list[Plot]:
 
 def drawn_signals(model: ForwardModel, draws: Mapping[str, Any]) -> tuple[Array, Array]:
     """At most 256 of a model's channels (F,), and its signal there in K for the first thousand draws, (N, F)."""
-    coarse = model.on(model.freq_mhz[:: -(-model.freq_mhz.size // 256)])
+    coarse = model.thinned(256)
     values = {p.name: np.array(draws[p.name][:1000]) for p in model.signal_parameters}
     return coarse.freq_mhz, coarse.evaluate(values, signal_only=True)
 
