@@ -10,6 +10,7 @@ from g21dash.physics.scene import Scene
 from g21dash.records import spectrum_of
 from g21dash.spectrum import MAX_BYTES
 from tests.conftest import ROOT
+from tests.harness import Server, Visitor
 
 
 def upload(visitor, name, data):
@@ -151,8 +152,16 @@ def checkers(server):
     return [child for child in children if "g21dash.jobs.checker" in child.cmdline()]
 
 
-def test_the_network_answers_at_once_and_a_killed_worker_leaves_nothing_green(visit, server):
-    visitor, stored = visit("tab=Recover"), set(server.runs.iterdir())
+@pytest.fixture
+def quiet_server(tmp_path):
+    """The shared server's workers may still be busy for pages that other tests have closed."""
+    with Server(tmp_path, G21DASH_WORKERS="1") as server:
+        yield server
+
+
+def test_the_network_answers_at_once_and_a_killed_worker_leaves_nothing_green(browser, quiet_server):
+    server = quiet_server
+    visitor, stored = Visitor(browser, server, "tab=Recover"), set(server.runs.iterdir())
     visitor.sees("the signal survives its rivals")
     killed = visitor.page.get_by_text("the checks did not finish. The worker was killed")
     paused = checkers(server)
@@ -172,6 +181,8 @@ def test_the_network_answers_at_once_and_a_killed_worker_leaves_nothing_green(vi
     visitor.press("Check again")
     visitor.sees("the signal survives its rivals")
     assert set(server.runs.iterdir()) == stored
+    assert visitor.faults == []
+    visitor.close()
 
 
 def test_a_comparison_shows_progress_holds_up_no_verdict_and_can_be_cancelled(visit):
