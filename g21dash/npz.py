@@ -1,9 +1,9 @@
-"""NumPy files, checked for size before they are unpacked and never unpickled."""
+"""NumPy files and other zips, checked for size before they are unpacked and never unpickled."""
 
 import io
 import math
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 MAX_UNPACKED = 64_000_000
-_MAX_ARRAYS = 20_000
+MAX_ARRAYS = 20_000
 
 
 class Refused(ValueError):
@@ -52,6 +52,32 @@ def read_npy(data: bytes, limit: int = MAX_UNPACKED) -> NDArray[Any]:
         return npy.read_array(io.BytesIO(data), allow_pickle=False)
 
 
+def unzipped(data: bytes, kind: str, limit: int, only: Collection[str] = ()) -> Iterator[tuple[str, bytes]]:
+    """The name and content of each member of a zip, of at most `limit` bytes in all, whatever sizes it declares.
+
+    `only` picks members by the last part of their names.
+    """
+    with decoding(kind), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        members = [m for m in archive.infolist() if not only or m.filename.rpartition("/")[2] in only]
+        if len(members) > MAX_ARRAYS:
+            raise Refused(f"Too many arrays: the limit is {MAX_ARRAYS:,}")
+        check_unpacked(sum(member.file_size for member in members), limit)
+        for member in members:
+            # zipfile bounds its output only for the two methods that NumPy and spreadsheets write.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise Refused(f"The file is not compressed as a {kind} file is: save it again, as an ordinary zip")
+            yield member.filename, archive.open(member).read(member.file_size)
+
+
+def zipped(members: Mapping[str, bytes], method: int = zipfile.ZIP_STORED) -> bytes:
+    """One zip of contents by name."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", method) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
 def read_npz(data: bytes, limit: int = MAX_UNPACKED) -> dict[str, NDArray[Any]]:
     """The arrays in a .npz file, by name.
 
@@ -60,19 +86,4 @@ def read_npz(data: bytes, limit: int = MAX_UNPACKED) -> dict[str, NDArray[Any]]:
     ValueError
         If the file is damaged, holds pickles or anything but arrays, or unpacks to more than `limit` bytes.
     """
-    with decoding(".npz"):
-        archive = zipfile.ZipFile(io.BytesIO(data))
-    with archive:
-        members = archive.infolist()
-        if len(members) > _MAX_ARRAYS:
-            raise Refused(f"Too many arrays: the limit is {_MAX_ARRAYS:,}")
-        check_unpacked(sum(member.file_size for member in members), limit)
-        arrays = {}
-        for member in members:
-            # zipfile bounds its output only for the two methods that NumPy writes.
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise Refused("The file is not compressed as a .npz file is: save it with numpy.savez")
-            with decoding(".npz"), archive.open(member) as stream:
-                content = stream.read(member.file_size)
-            arrays[member.filename.removesuffix(".npy")] = read_npy(content, limit)
-    return arrays
+    return {name.removesuffix(".npy"): read_npy(member, limit) for name, member in unzipped(data, ".npz", limit)}

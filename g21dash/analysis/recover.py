@@ -18,6 +18,7 @@ from g21dash.analysis.result import (
 )
 from g21dash.checks import Array
 from g21dash.inference import least_squares
+from g21dash.inference.estimate import Estimate
 from g21dash.inference.likelihood import Likelihood
 from g21dash.inference.posterior import DRAWS
 from g21dash.networks.network import COVARYING, OVERCONFIDENT, Network
@@ -61,7 +62,11 @@ def _ask_network(network: Network, likelihood: Likelihood) -> tuple[Answer | Non
         note += " It learned from noisier spectra, so its intervals are wider than they need be."
     found = estimates(likelihood.model, point, low, high)
     usable = config.is_tuned and noisier < _NOISE_TOLERANCE and not network.scores.overconfident
-    return Answer(found, draws, signal_bands(likelihood, draws), seconds, note, bool(usable)), point, doubts
+    if rebuilt := estimator.rebuilt(inputs, likelihood.thinned().model.freq_mhz):
+        bands, depth = rebuilt[0][0], Estimate(*rebuilt[1][0, [2, 1, 3]].tolist())
+    else:
+        bands, depth = signal_bands(likelihood, draws), None
+    return Answer(found, draws, bands, seconds, note, bool(usable), depth), point, doubts
 
 
 def _truth_doubts(recovery: Recovery) -> list[str]:

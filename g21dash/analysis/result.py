@@ -17,6 +17,7 @@ from g21dash.inference.likelihood import Likelihood
 from g21dash.inference.posterior import DRAWS, Posterior
 from g21dash.inference.progress import Report, silent
 from g21dash.networks.metrics import rms
+from g21dash.networks.rebuilder import BAND_LEVELS
 from g21dash.parameters import from_cube, to_cube
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.scene import Scene
@@ -27,7 +28,6 @@ from g21dash.spectrum import Spectrum
 
 VERSION = 2
 NETWORK, LEAST_SQUARES, MCMC = "Network", "Least squares", "MCMC"
-BAND_LEVELS = (0.025, 0.16, 0.5, 0.84, 0.975)
 _BAND_DRAWS = 400
 
 
@@ -41,6 +41,7 @@ class Answer:
     signal_k : (5, channels) the rebuilt signal at `BAND_LEVELS`, on `Recovery.signal_freq_mhz`.
     seconds : processor time for the network and least squares, so that a busy server does not decide their race.
     usable : False if this method's intervals should not be quoted; `note` says why.
+    depth_k : the trough's depth, if the method gives it directly and not through its draws.
     """
 
     parameters: dict[str, Estimate]
@@ -49,6 +50,7 @@ class Answer:
     seconds: float
     note: str
     usable: bool = True
+    depth_k: Estimate | None = None
 
 
 def estimates(model: ForwardModel, value: Array, low: Array, high: Array) -> dict[str, Estimate]:
@@ -249,6 +251,8 @@ class Recovery(Displayed):
     @cached_property
     def depth_k(self) -> Estimate:
         """The depth of the quoted signal's deepest absorption in the band: its median and 68% interval."""
+        if stated := self.answers[self.method].depth_k:
+            return stated
         model, draws = self.likelihood.thinned().model, self.answers[self.method].draws[:1000]
         cube = self.best[None] if self.method == LEAST_SQUARES else np.clip(draws, 0, 1)
         signals = np.atleast_2d(model.evaluate(from_cube(model.parameters, cube), signal_only=True))

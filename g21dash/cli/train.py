@@ -6,8 +6,9 @@ from dataclasses import asdict, fields
 import joblib
 
 from g21dash.cli import options, output
-from g21dash.networks.config import ACTIVATIONS, RECIPES, TrainingConfig
+from g21dash.networks.config import RECIPES, TrainingConfig
 from g21dash.networks.dataset import DRAWS
+from g21dash.networks.layers import ACTIVATIONS
 from g21dash.networks.training import train
 from g21dash.records import recorded_hours
 
@@ -27,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--epochs")
     group.add_argument("--learning-rate")
     group.add_argument("--gaussians", help="how many make up the posterior (default: 8)")
+    group.add_argument("--rebuild-epochs", help="then learn the signal itself, for a tighter band (default: 0)")
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the network")
     options.add_overwrite(parser, "a network, or files with the same names, in that folder")
     options.add_reading(parser)

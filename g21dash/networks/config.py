@@ -8,12 +8,12 @@ from typing import Any
 
 from g21dash import checks
 from g21dash.networks.dataset import DRAWS
+from g21dash.networks.layers import ACTIVATIONS
 from g21dash.parameters import HOURS, check_hours
 from g21dash.physics.cases import DEFAULT_CASE
 from g21dash.physics.forward import ForwardModel
 
 RECIPES = ("tuned", "paper")
-ACTIVATIONS = ("silu", "elu", "relu", "tanh", "sigmoid")
 
 SPECTRA_LIMITS = (60, 2_000_000)
 EPOCH_LIMITS = (1, 5000)
@@ -58,6 +58,7 @@ class TrainingConfig:
         standardised, noiseless spectra.
     spectra : the training set for "tuned"; the whole set, of which a third is for testing, for "paper".
     gaussians : how many make up the tuned recipe's posterior.
+    rebuild_epochs : if not 0, the tuned recipe then trains a `Rebuilder` for so many epochs, for a tighter signal band.
     """
 
     model: ForwardModel
@@ -71,6 +72,7 @@ class TrainingConfig:
     hours: float = HOURS.fiducial
     seed: int = 0
     gaussians: int = 8
+    rebuild_epochs: int = 0
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, ForwardModel):
@@ -95,7 +97,10 @@ class TrainingConfig:
             "hours": check_hours(self.hours),
             "seed": checks.seed(self.seed),
             "gaussians": checks.whole("gaussians", self.gaussians, 1, MAX_GAUSSIANS),
+            "rebuild_epochs": checks.whole("rebuild_epochs", self.rebuild_epochs, 0, EPOCH_LIMITS[1]),
         }
+        if checked["rebuild_epochs"] and not (self.is_tuned and self.model.signal_parameters):
+            raise ValueError("rebuild_epochs needs the tuned recipe, and a signal with a free parameter")
         for name, value in checked.items():
             object.__setattr__(self, name, value)
 

@@ -1,24 +1,16 @@
 """The arithmetic of a trained network, in NumPy: spectra in, points or posteriors on the prior's unit scale out."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from g21dash.checks import Array
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.features import Features
+from g21dash.networks.layers import forward
 from g21dash.networks.mixture import Mixture, Targets
-
-_ACTIVATIONS: dict[str, Callable[[Any], Any]] = {
-    "silu": lambda x: x * expit(x),
-    "elu": lambda x: np.where(x > 0, x, np.expm1(np.minimum(x, 0))),
-    "relu": lambda x: np.maximum(x, 0),
-    "tanh": np.tanh,
-    "sigmoid": expit,
-}
+from g21dash.networks.rebuilder import Rebuilder
 
 
 @dataclass(frozen=True)
@@ -31,6 +23,7 @@ class Estimator:
     scaler : (2, inputs) mean and scale of the inputs.
     weights : kernel and bias of each layer in turn.
     targets : the tuned recipe's map to its posterior, or the (2, D) minimum and range of the paper's targets.
+    rebuilder : the layers that give the signal's band, if any were trained.
     """
 
     config: TrainingConfig
@@ -38,6 +31,7 @@ class Estimator:
     scaler: Array
     weights: list[np.ndarray]
     targets: Targets | Array
+    rebuilder: Rebuilder | None = None
 
     def inputs(self, spectra: Array) -> tuple[Array, np.ndarray]:
         """What the first layer is fed for spectra (N, F), and why each row is unfamiliar ("" if it is not)."""
@@ -50,10 +44,7 @@ class Estimator:
 
     def outputs(self, inputs: Array) -> np.ndarray:
         """The last layer's values, as Keras computes them."""
-        x = np.clip(inputs, -1e6, 1e6).astype("float32")
-        for kernel, bias in zip(self.weights[:-2:2], self.weights[1:-2:2], strict=True):
-            x = _ACTIVATIONS[self.config.activation](x @ kernel + bias)
-        return x @ self.weights[-2] + self.weights[-1]
+        return forward(self.weights, self.config.activation, inputs)
 
     def posterior(self, inputs: Array) -> Mixture:
         if not isinstance(self.targets, Targets):
@@ -66,19 +57,31 @@ class Estimator:
             return self.posterior(inputs).mean()
         return self.targets[0] + self.targets[1] * self.outputs(inputs)
 
+    def rebuilt(self, inputs: Array, freq_mhz: Array) -> tuple[Array, Array] | None:
+        """`Rebuilder.quantiles`, if there is one."""
+        return self.rebuilder.quantiles(inputs, self.config.activation, freq_mhz) if self.rebuilder else None
+
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {"scaler": self.scaler, **{f"weights.{i}": w for i, w in enumerate(self.weights)}}
         arrays |= {f"features.{f.name}": getattr(self.features, f.name) for f in fields(Features)[1:]}
+        if self.rebuilder:
+            arrays |= {f"rebuilder.{f.name}": getattr(self.rebuilder, f.name) for f in fields(Rebuilder)[:-1]}
+            arrays |= {f"rebuilder.weights.{i}": w for i, w in enumerate(self.rebuilder.weights)}
         if isinstance(self.targets, Targets):
             return arrays | {f"targets.{f.name}": getattr(self.targets, f.name) for f in fields(Targets)}
         return arrays | {"targets": self.targets}
 
     @classmethod
     def from_arrays(cls, config: TrainingConfig, arrays: Mapping[str, np.ndarray]) -> "Estimator":
+        layers, rebuilder = range(2 * len(config.layers) + 2), None
+        if config.rebuild_epochs:
+            stored = {f.name: arrays[f"rebuilder.{f.name}"] for f in fields(Rebuilder)[:-1]}
+            rebuilder = Rebuilder(**stored, weights=[arrays[f"rebuilder.weights.{i}"] for i in layers])
         return cls(
             config,
             Features(config.model, *(arrays[f"features.{f.name}"] for f in fields(Features)[1:])),
             arrays["scaler"],
-            [arrays[f"weights.{i}"] for i in range(2 * len(config.layers) + 2)],
+            [arrays[f"weights.{i}"] for i in layers],
             Targets(*(arrays[f"targets.{f.name}"] for f in fields(Targets))) if config.is_tuned else arrays["targets"],
+            rebuilder,
         )

@@ -56,13 +56,16 @@ def _inputs(estimator: Estimator, source: ForwardModel | StandIn, cube: Array, r
     return estimator.scaled(dataset.simulate(source, cube, estimator.config.hours, rng))
 
 
-def _signal_error_mk(model: ForwardModel, cube: Array, draws: Array) -> float:
-    """Median RMS distance of the true signal from the mean of the signals at `draws` (N, count, D)."""
-    errors, model = [], model.thinned(_SIGNAL_CHANNELS)
-    for true, drawn in zip(cube, draws, strict=True):
-        signals = model.evaluate(from_cube(model.parameters, np.vstack([true, np.clip(drawn, 0, 1)])), signal_only=True)
-        errors.append(metrics.rms(signals[1:].mean(axis=0) - signals[0]))
-    return float(1e3 * np.median(errors))
+def _signal_error_mk(estimator: Estimator, inputs: Array, cube: Array, draws: Array) -> float:
+    """Median RMS distance of the true signal from the rebuilder's, or from the mean one at `draws` (N, count, D)."""
+    model = estimator.config.model.thinned(_SIGNAL_CHANNELS)
+
+    def signals(points: Array) -> Array:
+        return model.evaluate(from_cube(model.parameters, np.clip(points, 0, 1)), signal_only=True)
+
+    rebuilt = estimator.rebuilt(inputs, model.freq_mhz)
+    found = rebuilt[0][:, 2] if rebuilt else np.array([signals(drawn).mean(axis=0) for drawn in draws])
+    return float(1e3 * np.median([metrics.rms(error) for error in found - signals(cube)]))
 
 
 def evaluate(estimator: Estimator, source: ForwardModel | StandIn, cube: Array, rng: np.random.Generator) -> Evaluation:
@@ -89,7 +92,7 @@ def evaluate(estimator: Estimator, source: ForwardModel | StandIn, cube: Array, 
     scores = metrics.Scores(
         count=len(cube),
         coverage=coverage,
-        signal_error_mk=_signal_error_mk(model, cube[:shown], draws[:, :_SIGNAL_DRAWS]),
+        signal_error_mk=_signal_error_mk(estimator, inputs[:shown], cube[:shown], draws[:, :_SIGNAL_DRAWS]),
         independent_r2=independent,
         **metrics.errors(names, truth, predicted),
     )

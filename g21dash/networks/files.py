@@ -3,7 +3,6 @@
 import hashlib
 import io
 import json
-import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from g21dash import upgrade
+from g21dash.npz import MAX_UNPACKED, read_npz, unzipped
 from g21dash.release import RELEASE
-from g21dash.spectrum import MAX_UNPACKED, read_npz
 
 FORMAT, VERSION = "g21dash-network", 2
 RECORD, ARRAYS, KERAS = "network.json", "arrays.npz", "model.keras"
@@ -55,24 +54,11 @@ def read(path: Path) -> Files:
         raise ValueError(f"No network in {path}: it needs {RECORD} and {ARRAYS} ({error.strerror})") from None
 
 
-def zipped(files: Files) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        for name, data in files.items():
-            archive.writestr(name, data)
-    return buffer.getvalue()
-
-
 def unzip(data: bytes) -> Files:
     """From a download, also one that was unpacked and zipped again inside a folder."""
     if len(data) > MAX_ARCHIVE_BYTES:
         raise ValueError(f"The network file is too large: the limit is {MAX_ARCHIVE_BYTES // 10**6} MB")
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = {Path(info.filename).name: info for info in archive.infolist()}
-            wanted = {name: members[name] for name in (RECORD, ARRAYS)}
-            if sum(info.file_size for info in wanted.values()) <= MAX_UNPACKED:
-                return {name: archive.open(info).read(info.file_size) for name, info in wanted.items()}
-    except Exception:  # zipfile has a dozen ways to fail on a damaged archive
-        raise ValueError(f"This is not a whole g21dash network: give a zip with {RECORD} and {ARRAYS}") from None
-    raise ValueError(f"The network is too large: the limit is {MAX_UNPACKED // 10**6} MB unpacked")
+    members = {Path(name).name: content for name, content in unzipped(data, "network", MAX_UNPACKED, (RECORD, ARRAYS))}
+    if len(members) < 2:
+        raise ValueError(f"This is not a whole g21dash network: give a zip with {RECORD} and {ARRAYS}")
+    return members

@@ -28,7 +28,7 @@ with contextlib.suppress(RuntimeError):  # TensorFlow already runs, in a Dask wo
     tf.config.threading.set_inter_op_parallelism_threads(1)
 
 
-def _build(config: TrainingConfig, inputs: int, rng: np.random.Generator) -> Any:
+def _build(config: TrainingConfig, inputs: int, outputs: int, rng: np.random.Generator) -> Any:
     seeds = rng.integers(2**31, size=len(config.layers) + 1).tolist()
     dense = partial(keras.layers.Dense, dtype="float32")  # whatever ~/.keras/keras.json says
     hidden = [
@@ -40,7 +40,7 @@ def _build(config: TrainingConfig, inputs: int, rng: np.random.Generator) -> Any
         if config.is_tuned
         else keras.initializers.GlorotUniform(seeds[-1])
     )
-    head = dense(config.outputs, kernel_initializer=start)
+    head = dense(outputs, kernel_initializer=start)
     return keras.Sequential([keras.Input((inputs,), dtype="float32"), *hidden, head])
 
 
@@ -76,12 +76,23 @@ def mixture_loss(scored: np.ndarray, config: TrainingConfig) -> Loss:
     return loss
 
 
+def quantile_loss(targets: Any, hidden: Any, head: Any, shaping: int | None) -> Any:
+    """The pinball loss (Koenker & Bassett 1978) of a `Rebuilder`'s quantiles, in units of each spectrum's band."""
+    middle, log_below, log_above = tf.split(head(hidden), 3, axis=1)
+    below, above = tf.exp(log_below), tf.exp(log_above)
+    misses = {0.16: targets - middle + below, 0.5: targets - middle, 0.84: targets - middle - above}
+    pinball = sum(tf.reduce_mean(tf.maximum(p * miss, (p - 1) * miss), axis=1) for p, miss in misses.items())
+    width = tf.stop_gradient(tf.reduce_mean(below + above, axis=1))
+    return tf.reduce_mean(pinball / width + tf.math.log(width))  # the logarithm only makes progress show
+
+
 def squared_error(targets: Any, hidden: Any, head: Any, shaping: int | None) -> Any:
     return tf.reduce_mean((targets - head(hidden)) ** 2)
 
 
 def fit(
     config: TrainingConfig,
+    outputs: int,
     training: tuple[np.ndarray, np.ndarray],
     validation: tuple[np.ndarray, np.ndarray],
     loss: Loss,
@@ -99,7 +110,7 @@ def fit(
             "train before importing Keras, or use `g21dash train`"
         )
     x, y, x_check, y_check = (tf.constant(array, tf.float32) for array in (*training, *validation))
-    model = _build(config, x.shape[1], rng)
+    model = _build(config, x.shape[1], outputs, rng)
     *body, head = model.layers
     on_epoch(0, (), model.get_weights)
     steps = len(x) // config.batch

@@ -19,6 +19,7 @@ from g21dash.networks.evaluation import scored_names
 from g21dash.networks.files import KERAS, RECORD, Files
 from g21dash.networks.metrics import LEVELS, Scores
 from g21dash.networks.replay import Replay
+from g21dash.npz import zipped
 from g21dash.parameters import from_cube
 from g21dash.physics.cases import CASES
 from g21dash.physics.forward import ForwardModel
@@ -189,7 +190,7 @@ class Network(Displayed):
 
     def to_zip(self, keras_file: Path | None = None) -> bytes:
         """One archive that `load` and `from_zip` read, with the Keras model beside it if one is given."""
-        return network_files.zipped(self.files() | ({KERAS: keras_file.read_bytes()} if keras_file else {}))
+        return zipped(self.files() | ({KERAS: keras_file.read_bytes()} if keras_file else {}))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str], signal: Any = None) -> "Network":
@@ -238,9 +239,9 @@ class Network(Displayed):
             tables.append(scores.independent_r2)
         covered = [p.name for p in self.model.parameters] if self.config.is_tuned else []
         checks.whole("passes", self.estimator.features.passes, 0, 10)
-        cube = self.estimator.point(
-            self.estimator.inputs(self.model.evaluate({}, signal_k=0 * self.model.freq_mhz)[None])[0]
-        )
+        inputs = self.estimator.inputs(self.model.evaluate({}, signal_k=0 * self.model.freq_mhz)[None])[0]
+        cube = self.estimator.point(inputs)
+        self.estimator.rebuilt(np.zeros_like(inputs), self.model.freq_mhz[:1])  # raises if its shapes do not fit
         if (
             any(list(table) != names for table in tables)
             or list(scores.coverage) != covered

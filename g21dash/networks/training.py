@@ -11,8 +11,9 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from g21dash import paths
+from g21dash.checks import Array
 from g21dash.inference.progress import Report, silent
-from g21dash.networks import dataset, stand_in
+from g21dash.networks import dataset, rebuilder, stand_in
 from g21dash.networks.config import TrainingConfig
 from g21dash.networks.estimator import Estimator
 from g21dash.networks.evaluation import evaluate
@@ -103,6 +104,25 @@ def train(
     return network
 
 
+def _rebuilder(
+    config: TrainingConfig, inputs: Array, cube: Array, rng: np.random.Generator, report: Report
+) -> rebuilder.Rebuilder:
+    """Fit and calibrate one, on the run's own training and validation spectra."""
+    from g21dash.networks import keras_fit
+
+    size, kelvin = config.split[0], rebuilder.wanted(config.model, cube)
+    found = rebuilder.Rebuilder.untrained(config.model, inputs[:size], kelvin[:size])
+    wanted = found.encode(inputs, kelvin).astype("float32")
+    data = (inputs[:size], wanted[:size]), (inputs[size:], wanted[size:])
+    own = replace(config, epochs=config.rebuild_epochs)
+
+    def on_epoch(epoch: int, *_: Any) -> None:
+        report("Learning the signal", epoch, own.epochs)
+
+    fitted = keras_fit.fit(own, rebuilder.OUTPUTS, *data, keras_fit.quantile_loss, rng, on_epoch)
+    return replace(found, weights=fitted.get_weights()).calibrated(*data[1], config.activation)
+
+
 def _run(
     config: TrainingConfig, report: Report, watched: Values, on_frame: Callable[[Replay], None]
 ) -> tuple[Network, Any]:
@@ -149,10 +169,12 @@ def _run(
         report("Training", epoch, config.epochs, losses=losses)
 
     data = (inputs[:size], wanted[:size]), (inputs[size:], wanted[size:])
-    fitted = keras_fit.fit(config, *data, loss, fit_rng, on_epoch)
+    fitted = keras_fit.fit(config, config.outputs, *data, loss, fit_rng, on_epoch)
+
+    signal_layers = _rebuilder(config, inputs, cube, fit_rng, report) if config.rebuild_epochs else None
 
     report("Testing", 0, 1)
-    estimator = replace(estimator, weights=fitted.get_weights())
+    estimator = replace(estimator, weights=fitted.get_weights(), rebuilder=signal_layers)
     for adjust in (Mixture.reweighted, Mixture.calibrated) if tuned else ():
         estimator = replace(estimator, targets=adjust(estimator.posterior(inputs[size:]), cube[size:]))
     on_every_channel = tuned and model.freq_mhz.size <= _TESTED_CHANNELS

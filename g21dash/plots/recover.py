@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from g21dash.analysis.result import BAND_LEVELS, LEAST_SQUARES, MCMC, NETWORK, Recovery
+from g21dash.analysis.result import LEAST_SQUARES, MCMC, NETWORK, Recovery
 from g21dash.checks import Array
 from g21dash.networks.metrics import rms
+from g21dash.networks.rebuilder import BAND_LEVELS
 from g21dash.paper import appendix as paper
 from g21dash.physics.forward import ForwardModel
 from g21dash.plots.palette import cycle

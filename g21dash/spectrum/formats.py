@@ -6,19 +6,17 @@ import io
 import lzma
 import math
 import re
-import struct
-import zipfile
-import zlib
 from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
-from g21dash.npz import Refused, check_unpacked, decoding, read_npy, read_npz
+from g21dash.npz import Refused, check_unpacked, decoding, read_npy, read_npz, unzipped, zipped
 from g21dash.spectrum.arrays import Arrays, array_table, astropy_arrays
 from g21dash.spectrum.hdf5 import hdf5_arrays
 from g21dash.spectrum.limits import check_values
+from g21dash.spectrum.matlab import matlab_arrays
 from g21dash.spectrum.names import labelled
 from g21dash.spectrum.table import Table
 from g21dash.spectrum.text import text_table
@@ -83,9 +81,8 @@ def _sheets(data: bytes, limit: int) -> tuple[list[str], list[str]]:
     """As lines of text, the sheet with the most numbers and all others that start with the same row; and a note."""
     import openpyxl  # pandas would fill the whole rectangle up to the furthest cell before we could count it
 
-    check_unpacked(sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(data)).infolist()), limit)
-    sheets, area = {}, 0
-    for sheet in openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False):
+    book, sheets, area = io.BytesIO(zipped(dict(unzipped(data, ".xlsx", limit)))), {}, 0
+    for sheet in openpyxl.load_workbook(book, read_only=True, data_only=True, keep_links=False):
         sheet.reset_dimensions()
         rows, width = [], 1
         for row in sheet.iter_rows(values_only=True):
@@ -125,31 +122,10 @@ def _fits(data: bytes, limit: int) -> Arrays:
     return arrays
 
 
-def _matlab(data: bytes, limit: int) -> Arrays:
-    from scipy.io import matlab
-
-    version = matlab.matfile_version(io.BytesIO(data))[0]
-    if version == 2:
-        return hdf5_arrays(data, limit)
-    at, unpacked, tag = 128, 0, "<II" if data[126:128] == b"IM" else ">II"
-    while version == 1 and at + 8 <= len(data):  # the format does not record how large a compressed variable is
-        kind, size = struct.unpack_from(tag, data, at)
-        content, at = data[at + 8 : at + 8 + size], at + 8 + size
-        unpacked += len(zlib.decompressobj().decompress(content, limit + 1 - unpacked)) if kind == 15 else size
-        check_unpacked(unpacked, limit)
-    listed = [entry for entry in matlab.whosmat(io.BytesIO(data)) if entry[2] not in ("cell", "sparse", "object")]
-    check_values(sum(math.prod(shape) for _, shape, _ in listed), limit)
-    stored = matlab.loadmat(io.BytesIO(data), variable_names=[name for name, *_ in listed], simplify_cells=True)
-    members = [(value if isinstance(value, dict) else {key: value}) for key, value in stored.items() if key[:2] != "__"]
-    return [
-        (key, np.asarray(v)) for group in members for key, v in group.items() if isinstance(v, np.ndarray | str | float)
-    ]
-
-
 _ARRAYS: dict[str, Callable[[bytes, int], Arrays]] = {
     ".npy": lambda data, limit: [("", read_npy(data, limit))],
     ".npz": lambda data, limit: list(read_npz(data, limit).items()),
-    ".mat": _matlab,
+    ".mat": matlab_arrays,
     **dict.fromkeys((".fits", ".fit", ".fts"), _fits),
     **dict.fromkeys((".h5", ".hdf5", ".hdf", ".gsh5"), hdf5_arrays),
 }

@@ -4,6 +4,7 @@ import io
 import itertools
 import math
 import zlib
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from g21dash.npz import Refused, check_unpacked
 from g21dash.spectrum import names
 from g21dash.spectrum.arrays import Arrays, astropy_arrays
 
-_FILTERS = {1, 2, 3, 4, 5, 6, 32000}  # those built into h5py. HDF5 would search the disk for any other
+_GZIP, _SHUFFLE, _CHECKSUM, _LZF = 1, 2, 3, 32000
+# HDF5 would search the disk for a plugin, and nothing bounds what other filters unpack to.
+_PIPELINES = [[*before, *packer] for before in ([], [_SHUFFLE]) for packer in ([], [_GZIP], [_LZF])]
 _ASTROPY = ".__table_column_meta__"
 
 
@@ -48,8 +51,9 @@ def _datasets(file: Any, limit: int) -> dict[str, Any]:
             raise Refused(f"The file keeps {path[:60]!r} in another file, which is never opened: save the data itself")
         if is_dataset and item.size and not item.dtype.hasobject:
             plan = item.id.get_create_plist()
-            if {plan.get_filter(i)[0] for i in range(plan.get_nfilters())} - _FILTERS:
-                raise Refused(f"{path[:60]!r} is compressed by a plugin: save it with gzip, or uncompressed")
+            filters = [plan.get_filter(i)[0] for i in range(plan.get_nfilters())]
+            if [number for number in filters if number != _CHECKSUM] not in _PIPELINES:
+                raise Refused(f"{path[:60]!r} is compressed by a plugin or a rare filter: save it with gzip or LZF")
             size += max(item.size, math.prod(item.chunks or ())) * item.dtype.itemsize
             check_unpacked(size, limit)
             _check_chunks(item, limit)
@@ -58,14 +62,17 @@ def _datasets(file: Any, limit: int) -> dict[str, Any]:
 
 
 def _check_chunks(dataset: Any, limit: int) -> None:
-    """HDF5 unpacks a chunk whole, whatever size the file declares. Deflate packs by at most 1,032 to 1."""
+    """HDF5 unpacks a chunk whole, whatever size the file declares. Deflate packs by up to 1,032 to 1, and LZF by 88."""
 
     def check(chunk: Any) -> None:
-        if 1032 * chunk.size > limit and not chunk.filter_mask:
-            packed = dataset.id.read_direct_chunk(chunk.chunk_offset)[1]
-            check_unpacked(len(zlib.decompressobj().decompress(packed, limit + 1)), limit)
+        if dataset.compression == "lzf" and 32 * chunk.size > limit:
+            raise Refused(f"An LZF chunk is too large: the limit is {limit // 32:,} bytes. Save it with gzip")
+        if dataset.compression == "gzip" and 1032 * chunk.size > limit:
+            with suppress(zlib.error):  # it was stored as it is, or else HDF5 will say that it is damaged
+                packed = dataset.id.read_direct_chunk(chunk.chunk_offset)[1]
+                check_unpacked(len(zlib.decompressobj().decompress(packed, limit + 1)), limit)
 
-    if dataset.compression == "gzip":
+    if dataset.compression:
         dataset.id.chunk_iter(check)
 
 

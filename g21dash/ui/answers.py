@@ -1,6 +1,5 @@
 """A recovery, a comparison, a season's parts or Appendix A as words, plots and files."""
 
-import io
 import json
 import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -11,6 +10,7 @@ from g21dash.analysis.agreement import Agreement
 from g21dash.analysis.compare import Comparison
 from g21dash.analysis.result import LEAST_SQUARES, Recovery
 from g21dash.jobs.tasks import Result, Task
+from g21dash.npz import zipped
 from g21dash.paper import appendix
 from g21dash.plots import recover as plots
 from g21dash.plots import season
@@ -88,14 +88,6 @@ def _json(result: Recovery | Comparison | Agreement) -> bytes:
     return json.dumps(result.to_dict(), indent=1).encode()
 
 
-def _getdist(recovery: Recovery) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in recovery.draw_files("chain.txt").items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
 def _files(recovery: Recovery) -> dict[str, Callable[[], bytes]]:
     rows = [
         (method, name, *estimate, recovery.trusted and recovery.answers[method].usable)
@@ -109,7 +101,7 @@ def _files(recovery: Recovery) -> dict[str, Callable[[], bytes]]:
     }
     if recovery.method != LEAST_SQUARES:
         files["draws.csv"] = lambda: recovery.draw_files("draws.csv")["draws.csv"]
-        files["draws-getdist.zip"] = lambda: _getdist(recovery)
+        files["draws-getdist.zip"] = lambda: zipped(recovery.draw_files("chain.txt"), zipfile.ZIP_DEFLATED)
     return files
 
 

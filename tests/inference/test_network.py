@@ -126,7 +126,7 @@ def zipped(files):
     ("name", "change", "message"),
     [
         ("arrays.npz", lambda data: data[: len(data) // 2], "cut short"),
-        ("arrays.npz", lambda data: bytes(70_000_000), "too large"),
+        ("arrays.npz", lambda data: bytes(70_000_000), "Too many bytes"),
         ("network.json", lambda data: data[:100], "damaged or foreign"),
         ("network.json", lambda data: b'{"format": "other"}', "another program"),
         ("network.json", lambda data: json.dumps(json.loads(data) | {"version": 3}), "upgrade"),

@@ -2,7 +2,10 @@
 
 import bz2
 import gzip
+import io
 import lzma
+import struct
+import zipfile
 import zlib
 
 import h5py
@@ -178,6 +181,10 @@ def test_the_unpacked_size_is_limited_in_every_format(tmp_path, monkeypatch):
         small = file.create_dataset("T", (10,), float, compression="gzip")
         small.id.write_direct_chunk((0,), zlib.compress(zeros.tobytes()))
     scipy.io.savemat(folder / "a.mat", {"run": {"T": zeros}}, do_compression=True)
+    scipy.io.savemat(stream := io.BytesIO(), {"run": {"T": np.ones((3, 7), object)}})
+    (folder / "nested.mat").write_bytes(
+        stream.getvalue().replace(struct.pack("ii", 3, 7), struct.pack("ii", 9999, 9999))
+    )
     fits.CompImageHDU(zeros.reshape(100, -1).astype("i4")).writeto(folder / "a.fits")
     head = "# %ECSV 1.0\n# ---\n# datatype:\n# - {name: T, datatype: string, subtype: 'float64[1000000]'}\n"
     (folder / "a.ecsv").write_text(head + 'T\n""\n')
@@ -190,6 +197,25 @@ def test_the_unpacked_size_is_limited_in_every_format(tmp_path, monkeypatch):
     for path in folder.iterdir():
         assert path.stat().st_size < limit / 10
         assert "when unpacked: the limit is" in problem(path), path
+
+
+def test_packing_that_nothing_bounds_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("g21dash.spectrum.core.MAX_UNPACKED", 64_000)
+    book = zipfile.ZipFile(FILES / "excel.xlsx")
+    with zipfile.ZipFile(tmp_path / "a.xlsx", "w", zipfile.ZIP_BZIP2) as archive:
+        for name in book.namelist():
+            archive.writestr(name, book.read(name))
+    assert "not compressed as a .xlsx file is" in problem(tmp_path / "a.xlsx")
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file["freq"] = FREQ
+        file.create_dataset("T", data=SKY, compression="lzf", shuffle=True, fletcher32=True)
+    assert_reference(Spectrum.read(tmp_path / "a.h5"))
+    with h5py.File(tmp_path / "a.h5", "r+") as file:
+        file["T"].id.write_direct_chunk((0,), b"\0\0" + b"\xe0\xff\0" * 1000)  # 264,000 zeros
+    assert "LZF chunk is too large" in problem(tmp_path / "a.h5")
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("T", data=SKY, scaleoffset=3)
+    assert "a rare filter" in problem(tmp_path / "a.h5")
 
 
 @pytest.mark.parametrize("name", ["excel.xlsx", "gzipped.csv.gz", "matlab.mat", "plain.h5", "table.fits"])

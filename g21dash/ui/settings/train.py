@@ -3,6 +3,7 @@
 import param
 
 from g21dash.networks import config, dataset
+from g21dash.networks.layers import ACTIVATIONS
 from g21dash.ui.settings.fields import choice, plain, seed_field
 from g21dash.ui.settings.results import NETWORK_NAMES
 
@@ -20,7 +21,7 @@ class TrainSettings(param.Parameterized):
     )
     spectra = param.Integer(None, bounds=config.SPECTRA_LIMITS, label="Spectra", doc="How many spectra to simulate.")
     layers = param.String(regex=r".{0,80}\Z", label="Layers", doc="Widths of the hidden layers, such as 64, 32.")
-    activation = choice("Activation", {"": "The recipe's", **plain(config.ACTIVATIONS)}, "Each neuron's bend.")
+    activation = choice("Activation", {"": "The recipe's", **plain(ACTIVATIONS)}, "Each neuron's bend.")
     epochs = param.Integer(None, bounds=config.EPOCH_LIMITS, label="Epochs", doc="Passes through the training set.")
     learning_rate = param.Number(
         None,
