@@ -1,4 +1,4 @@
-// A plot's title, note and legend, with its explanation and exports. Only `about` is markup, and it is our own.
+// A plot's title, note and legend, with its explanation and exports. Only `symbol` and `about` are markup, and they are our own.
 function caption(save, enlarge) {
   const root = document.createElement("div")
   root.className = "caption"
@@ -11,7 +11,7 @@ function caption(save, enlarge) {
     <div class="note"></div><div class="legend"></div>`
   const find = (selector) => root.querySelector(selector)
   for (const button of root.querySelectorAll(".about button")) button.onclick = () => save(button.value)
-  Object.assign(find(".enlarge"), {hidden: !enlarge, onclick: ({detail}) => detail > 1 || enlarge()})
+  find(".enlarge").onclick = ({detail}) => detail > 1 || enlarge()
   root.onkeydown = (event) => {
     if (event.key !== "Escape" || !find("details").open) return
     find("details").open = false
@@ -21,8 +21,8 @@ function caption(save, enlarge) {
   document.addEventListener("pointerdown", dismiss)
   return {
     root,
-    words({title, about, legend}) {
-      find("h3").textContent = title
+    words({symbol, title, about, legend}) {
+      find("h3").replaceChildren(...symbol ? [Object.assign(document.createElement("span"), {className: "symbol", innerHTML: symbol})] : [], title)
       find(".about > div").innerHTML = about
       find(".legend").replaceChildren(...legend.map(([label, colour, kind, dash, alpha]) => {
         const swatch = Object.assign(document.createElement("i"), {className: `${kind} ${dash}`})
@@ -39,3 +39,13 @@ function caption(save, enlarge) {
   }
 }
 
+// Escape calls `leave` while the `enlarged` card is in view. The function returned tells the page's style sheet of it.
+function enlarging(model, enlarged, leave) {
+  const escape = ({key}) => { if (key === "Escape" && enlarged()?.checkVisibility?.()) leave() }
+  document.addEventListener("keydown", escape)
+  model.on("remove", () => {
+    document.removeEventListener("keydown", escape)
+    for (const section of document.querySelectorAll("main > section")) section.classList.remove(`enlarged-${model.id}`)
+  })
+  return (tab, is) => document.querySelector(`main > section[data-tab="${tab}"]`)?.classList.toggle(`enlarged-${model.id}`, is)
+}

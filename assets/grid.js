@@ -66,7 +66,7 @@ export function render({model, view}) {
       for (const [property, value] of Object.entries(styles)) root.style.setProperty(property, value)
       root.classList.toggle("has-enlarged", enlarged !== null)
       const section = document.querySelector(`main > section[data-tab="${tab}"]`)
-      section?.classList.toggle(`enlarged-${model.id}`, enlarged !== null)
+      mark(tab, enlarged !== null)
       if (section && count && section.dataset.step !== step) {
         section.dataset.step = step
         if (step) setTimeout(() => cards[0]?.root.scrollIntoView({block: "nearest"}), UNSEEN_MS)
@@ -75,15 +75,10 @@ export function render({model, view}) {
     for (const one of cards) one.write()
     draw()
   }
-  function escape({key}) {
-    if (key === "Escape" && cards[layout.enlarged]?.root.checkVisibility()) model.send_msg({card: layout.enlarged, enlarge: false})
-  }
+  const mark = enlarging(model, () => cards[layout.enlarged]?.root, () => model.send_msg({card: layout.enlarged, enlarge: false}))
   const parts = wired(model, view, update)
-  document.addEventListener("keydown", escape)
   model.on("remove", () => {
-    document.removeEventListener("keydown", escape)
     watcher.disconnect()
-    for (const section of document.querySelectorAll("main > section")) section.classList.remove(`enlarged-${model.id}`)
     for (const one of cards.splice(0)) one.remove()
   })
   update()

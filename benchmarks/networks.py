@@ -14,7 +14,7 @@ from g21dash.inference.likelihood import Likelihood
 from g21dash.networks.network import PRETRAINED, TELESCOPES
 from g21dash.parameters import to_cube
 
-COUNT, TELESCOPE_COUNT = 40, 6  # an exact posterior with a beam and a ripple can take a minute
+COUNT, TELESCOPE_COUNT = 60, 20  # an exact posterior with a beam and a ripple can take a minute
 
 
 def described(model, draws):
@@ -34,15 +34,17 @@ def exact(model, hours, values, seed):
 
 
 def compared(network, references):
-    """The R² that the network loses, and its band over the exact one's.
+    """The R² that the network loses; then its band, and that of its parameters' draws, over the exact one.
 
     An estimator loses its mean square distance from the posterior's mean, over the prior's variance.
     """
-    pairs = [
-        (described(network.model, network.sample(data, 4000, 0)), own) for data, own in references if own is not None
-    ]
-    ours, theirs = np.transpose(pairs, (1, 0, 2))
-    return len(pairs), PRIOR_PRECISION * np.mean((ours - theirs)[:, :-1] ** 2), np.median(ours[:, -1] / theirs[:, -1])
+    estimator, kept = network.estimator, [(data, own) for data, own in references if own is not None]
+    spectra, theirs = (np.array(column) for column in zip(*kept, strict=True))
+    ours = np.array([described(network.model, network.sample(data, 4000, 0)) for data in spectra])
+    levels = estimator.rebuilt(estimator.inputs(spectra)[0], network.model.thinned(128).freq_mhz)[0]
+    widths = np.mean(levels[:, 3] - levels[:, 1], axis=1), ours[:, -1]
+    lost = PRIOR_PRECISION * np.mean((ours - theirs)[:, :-1] ** 2)
+    return len(kept), lost, *np.median(widths / theirs[:, -1], axis=1)
 
 
 def references(network, count):
@@ -51,13 +53,15 @@ def references(network, count):
 
 
 if __name__ == "__main__":
-    print(
-        "| Network | Spectra | Signal R² below the exact posterior's | Band over the exact one, median |\n"
-        + "|---" * 4
-        + "|"
-    )
+    titles = [
+        "Network",
+        "Spectra",
+        "Signal R² below the exact posterior's",
+        "Band over the exact one",
+        "Its draws' band",
+    ]
+    print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
     for name in sys.argv[1:] or PRETRAINED:
         network, count = Network.pretrained(name), TELESCOPE_COUNT if name in TELESCOPES else COUNT
-        print(
-            "| `{}` | {} | {:.4f} | {:.2f} |".format(name, *compared(network, references(network, count))), flush=True
-        )
+        found = compared(network, references(network, count))
+        print("| `{}` | {} | {:.4f} | {:,.2f} | {:,.1f} |".format(name, *found), flush=True)

@@ -1,7 +1,9 @@
 """Training, from the click to its stored result and from a cold command line, beside 0.1.1 in G21DASH_RELEASED."""
 
+import cProfile
 import json
 import os
+import pstats
 import subprocess
 import sys
 import tempfile
@@ -12,9 +14,10 @@ import numpy as np
 import psutil
 
 from benchmarks.common import heading, row
-from g21dash import ForwardModel, Network, TrainingConfig
+from g21dash import ForwardModel, Network, TrainingConfig, train
 from g21dash.jobs.queue import JobQueue
 from g21dash.networks.config import QUICK
+from g21dash.networks.replay import Replay
 from g21dash.physics import sites
 from g21dash.physics.cases import PRACTICAL_PRIORS
 
@@ -39,6 +42,14 @@ def clicked(jobs, config):
     return taken, network.signal_mean(network.scores.r2), peak / 1e6
 
 
+def replay_share(config):
+    """The share of a run in this process that goes into recording and storing its frames."""
+    profile = cProfile.Profile()
+    profile.runcall(train, config, on_frame=Replay.to_bytes)
+    functions = pstats.Stats(profile).get_stats_profile().func_profiles
+    return (functions["record"].cumtime + functions["to_bytes"].cumtime) / functions["_run"].cumtime
+
+
 def main():
     (ours, r2), (theirs, old_r2) = cold("."), cold(os.environ["G21DASH_RELEASED"])
     heading(f"Baseline: 0.1.1's default run, cold (R² {old_r2:.3f})")
@@ -57,6 +68,9 @@ def main():
     for name, config in runs.items():
         taken, r2, peak = clicked(jobs, config)
         row(f"{name} (R² {r2:.3f}, {peak:,.0f} MB)", taken, theirs, "s")
+    train(TrainingConfig(model, spectra=600, epochs=1))
+    shares = [replay_share(runs[name]) for name in ("Default, seed 0", "Quick")]
+    print("\nThe replay takes {:.1%} of a default run, and {:.1%} of a quick one.".format(*shares))
 
 
 if __name__ == "__main__":

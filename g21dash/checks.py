@@ -12,6 +12,8 @@ Array = NDArray[np.float64]
 
 def numbers(name: str, value: Any, low: float, high: float, unit: str = "") -> Array:
     """Return `value` as float64, if every element lies from `low` to `high`."""
+    if isinstance(value, float) and low <= value <= high:  # a slider's move checks dozens of these
+        return np.asarray(value)
     try:
         array = np.asarray(value)
         if array.dtype.kind not in "fiuU":

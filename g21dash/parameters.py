@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -111,19 +112,23 @@ class Parameter:
     def from_scale(self, scaled: Any) -> Array:
         return 10.0 ** np.asarray(scaled, float) if self.log else np.asarray(scaled, float)
 
+    @cached_property
+    def _scaled_prior(self) -> list[float]:
+        return self.to_scale(self.prior).tolist()
+
     def to_cube(self, value: Any) -> Array:
         """Map the prior range onto 0..1."""
-        low, high = self.to_scale(self.prior)
+        low, high = self._scaled_prior
         return (self.to_scale(value) - low) / (high - low)
 
     def from_cube(self, share: Any) -> Array:
-        low, high = self.to_scale(self.prior)
+        low, high = self._scaled_prior
         return self.from_scale(low + (high - low) * np.asarray(share))
 
     def slope(self, value: Any) -> Array:
         """d(value) / d(share of the prior range) at `value`."""
-        width = np.ptp(self.to_scale(self.prior))
-        return width * (np.log(10) * np.asarray(value) if self.log else np.ones_like(value, float))
+        low, high = self._scaled_prior
+        return (high - low) * (np.log(10) * np.asarray(value) if self.log else np.ones_like(value, float))
 
     def in_prior(self, value: float) -> bool:
         return self.prior is None or self.prior[0] <= value <= self.prior[1]
@@ -139,7 +144,7 @@ def from_cube(parameters: Sequence[Parameter], points: Array) -> dict[str, Any]:
     values = {}
     for p, column in zip(parameters, np.moveaxis(points, -1, 0), strict=True):
         value = p.from_cube(column)
-        if p.prior:
+        if p.prior and (column.ndim or not p.prior[0] <= value <= p.prior[1]):
             value = np.where((column >= 0) & (column <= 1), np.clip(value, *p.prior), value)
         values[p.name] = value if value.ndim else float(value)
     return values

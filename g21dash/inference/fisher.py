@@ -54,7 +54,7 @@ def jacobian(
     factor = signal.common_factor
     multiplied = [p.name for p in signal.parameters if p.name != factor] if factor in wanted else []
     if names := [name for name in dict.fromkeys([*wanted, *multiplied]) if name != factor and name not in slopes]:
-        floors = {p.name: 1e-6 if p.log else 1e-3 * np.ptp(p.slider) for p in model.inputs}
+        floors = {p.name: 1e-6 if p.log else 1e-3 * (p.slider[1] - p.slider[0]) for p in model.inputs}
         sizes = np.array([step * max(abs(point[name]), floors[name]) for name in names])
         shifts = np.vstack([np.diag(sizes), -np.diag(sizes)])
         shifted = {name: point[name] + shifts[:, i] for i, name in enumerate(names)}
@@ -86,14 +86,17 @@ class Forecast(Displayed):
         return [p.name for p in self.parameters]
 
     @cached_property
-    def _modes(self) -> tuple[Array, Array]:
+    def _modes(self) -> tuple[Array, Array, Array]:
+        """The response's singular values and directions, and how much of `omitted` lies along each."""
         # The Fisher matrix has a condition number near 1e16, so the Jacobian is decomposed and never squared.
-        _, singular, directions = np.linalg.svd(np.linalg.qr(self.response, mode="r"))
-        return singular, directions
+        count, omitted = len(self.parameters), np.zeros(len(self.response)) if self.omitted is None else self.omitted
+        triangle = np.asarray(np.linalg.qr(np.c_[self.response, omitted], mode="r"))[:count]
+        left, singular, directions = np.linalg.svd(triangle[:, :count])
+        return singular, directions, triangle[:, count] @ left
 
     def root(self, hours: float | None = None) -> Array:
         """R with R Rᵀ the covariance on the prior's unit scale, after `hours` (default: the forecast's own)."""
-        singular, directions = self._modes
+        singular, directions, _ = self._modes
         return directions.T / np.sqrt(singular**2 * (hours or self.hours) / self.hours + PRIOR_PRECISION)
 
     @cached_property
@@ -122,11 +125,8 @@ class Forecast(Displayed):
         """{name: how far `omitted` moves the answer}, in physical units and to first order."""
         if self.omitted is None:
             return dict.fromkeys(self.names, 0.0)
-        scale = np.sqrt((hours or self.hours) / self.hours)
-        left, singular, directions = self._decomposed
-        shift = directions.T @ (
-            scale**2 * singular * (self.omitted @ left) / (scale**2 * singular**2 + PRIOR_PRECISION)
-        )
+        longer, (singular, directions, omitted) = (hours or self.hours) / self.hours, self._modes
+        shift = directions.T @ (longer * singular * omitted / (longer * singular**2 + PRIOR_PRECISION))
         return {p.name: float(s * p.slope(self.values[p.name])) for p, s in zip(self.parameters, shift, strict=True)}
 
     def total_error(self, name: str, hours: float | None = None) -> float:
@@ -134,10 +134,6 @@ class Forecast(Displayed):
         return float(
             np.hypot(self.shrinkage(hours)[self._index(name)] * self.prior_sigma[name], self.bias(hours)[name])
         )
-
-    @cached_property
-    def _decomposed(self) -> tuple[Array, Array, Array]:
-        return tuple(np.linalg.svd(self.response, full_matrices=False))  # type: ignore[return-value]
 
     @property
     def degenerate(self) -> list[str]:

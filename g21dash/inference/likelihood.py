@@ -124,11 +124,11 @@ class Likelihood:
 
     def thinned(self) -> "Likelihood":
         """The same on at most 1024 of the channels, for a first search or a plot."""
-        stride = -(-self.data_k.size // CHANNELS)
-        if stride == 1:
+        if self.data_k.size <= CHANNELS:
             return self
-        model = self.model.on(self.model.freq_mhz[::stride])
-        return replace(self, model=model, data_k=self.data_k[::stride], sigma_k=self.sigma_k[::stride])
+        model = self.model.thinned(CHANNELS)
+        kept = np.searchsorted(self.model.freq_mhz, model.freq_mhz)
+        return replace(self, model=model, data_k=self.data_k[kept], sigma_k=self.sigma_k[kept])
 
 
 class Marginal:

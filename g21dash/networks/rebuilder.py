@@ -53,7 +53,7 @@ class Rebuilder:
     def untrained(cls, model: ForwardModel, inputs: Array, kelvin: Array) -> "Rebuilder":
         """For inputs (N, I) and what is `wanted` of them."""
         design, kelvin = np.c_[inputs[:_FITTED], np.ones(len(inputs[:_FITTED]))], kelvin[:_FITTED]
-        line = np.linalg.lstsq(design, kelvin)[0]
+        line = np.linalg.lstsq(design, kelvin)[0].astype(float)
         return cls(_nodes(model), line, np.array(np.std(kelvin - design @ line)), np.zeros(0), [])
 
     def encode(self, inputs: Array, kelvin: Array) -> Array:

@@ -1,6 +1,7 @@
 """The paper's Section 7.9: what a network makes of a spectrum averaged over a changing ionosphere."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from g21dash.inference.progress import Report, silent
 from g21dash.networks.metrics import rms
 from g21dash.networks.network import Network
 from g21dash.parameters import Values, from_cube
+from g21dash.physics.forward import ForwardModel
 from g21dash.physics.varying import Weather
 
 PERCENTS = (0.5, 1.0, 2.0, 3.0, 5.0, 8.0, 15.0, 30.0)
@@ -44,8 +46,16 @@ class Trial:
         return self.known + self.seen
 
 
-def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> Trial:
-    """Average the spectra at `values` over `weather`, add the network's own noise once, and ask the network."""
+@lru_cache(8)
+def _coarse(model: ForwardModel) -> ForwardModel:
+    return model.thinned(128)
+
+
+def trial(network: Network, weather: Weather, values: Values, seed: int = 0, fitted: bool = True) -> Trial:
+    """Average the spectra at `values` over `weather`, add the network's own noise once, and ask the network.
+
+    `fitted=False` leaves out the slowest check, which is that of the best fit's residual.
+    """
     model, hours = network.model, network.config.hours
     steady = {p.name: values.get(p.name, p.fiducial) for p in model.inputs}
     data = model.add_noise(weather.average_spectrum(model, **steady), hours, seed)
@@ -62,11 +72,12 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> 
         return Trial(network, truth, {}, [], np.nan, seen, known)
     posterior = network.estimator.posterior(inputs)
     point = posterior.mean()[0]
-    if not seen:
+    if fitted and not seen:
         likelihood = Likelihood(model, data, model.noise(data, hours))
         seen = verdict.model_doubts(likelihood, least_squares.refine(likelihood, point))
     draws = from_cube(model.parameters, posterior.sample(64, np.random.default_rng(seed))[0])
-    error = model.evaluate(draws, signal_only=True).mean(axis=0) - model.evaluate(steady, signal_only=True)
+    coarse = _coarse(model)
+    error = coarse.evaluate(draws, signal_only=True).mean(axis=0) - coarse.evaluate(steady, signal_only=True)
     low, high = posterior.quantile(0.16)[0], posterior.quantile(0.84)[0]
     named = from_cube(model.parameters, np.array([point, low, high]))
     recovered = {name: Estimate(*three.tolist()) for name, three in named.items()}
@@ -75,9 +86,14 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> 
 
 
 def sweep(network: Network, values: Values, seed: int = 0, report: Report = silent) -> list[Trial]:
-    """Trials for uniform fluctuations of each size in `PERCENTS`."""
+    """Trials for uniform fluctuations of each size in `PERCENTS`.
+
+    They share their draws and their noise, so a smaller one leaves less of the same mark. Once a size passes the check
+    of its residual, the smaller ones are not fitted.
+    """
     trials: list[Trial] = []
-    for percent in PERCENTS:
+    for percent in reversed(PERCENTS):
         report("Sweeping", len(trials), len(PERCENTS))
-        trials.append(trial(network, Weather.uniform(values["TEC"], values["T_e"], percent, seed), values, seed))
-    return trials
+        weather = Weather.uniform(values["TEC"], values["T_e"], percent, seed)
+        trials.append(trial(network, weather, values, seed, fitted=all(larger.seen for larger in trials)))
+    return trials[::-1]

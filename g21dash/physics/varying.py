@@ -14,7 +14,7 @@ STEP_HOURS, STEPS = 0.25, 4000
 _NODES = chebyshev.chebpts1(32)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Weather:
     """TEC in TECU and T_e in K, every 15 minutes."""
 

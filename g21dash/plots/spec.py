@@ -94,7 +94,8 @@ def image(x: Array, y: Array, values: Array, shades: Shades) -> Series:
 class Plot:
     """One figure. `key` names its explanation and its exported files; `note` is a line of text under the title.
 
-    A plot that `is_map` has one scale for x and y, no visible axes and no zoom.
+    A plot that `is_map` has one scale for x and y, no visible axes and no zoom. On the page, the HTML `symbol` stands
+    before the title.
     """
 
     key: str
@@ -115,6 +116,7 @@ class Plot:
     right_limits: Range = (0.0, 1.02)
     invalid_below: float = 0.0
     is_map: bool = False
+    symbol: str = ""
 
     @property
     def shades(self) -> Shades | None:

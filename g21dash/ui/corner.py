@@ -10,13 +10,15 @@ from g21dash.paths import asset
 from g21dash.plots.corner import Axis, Cell, Corner
 from g21dash.plots.palette import colour
 from g21dash.plots.spec import Series
-from g21dash.ui import markup
+from g21dash.ui import markup, wire
+from g21dash.ui.batch import batch
 from g21dash.ui.controls import STYLE
-from g21dash.ui.layout import CARD, EXPLANATIONS, Caption, Text, stack
+from g21dash.ui.layout import INHERIT, caption
 from g21dash.ui.markup import Markup
 from g21dash.ui.visit import Visit
 
 STYLES = [STYLE, asset("recover.css")]
+_NAME = "Recover.corner"  # in the setting `plot`
 
 
 def _path(cell: Cell, series: Series, dark: bool) -> str:
@@ -65,33 +67,40 @@ def drawing(corner: Corner, dark: bool) -> Markup:
     return markup.tag("div", Markup(f"{opening}{markup.join(*parts)}</div>"), css="scroll")
 
 
+class _View(wire.Wired):
+    script = wire.SCRIPT + asset("caption.js") + asset("corner.js")
+
+
 class CornerCard:
     """A corner plot with its caption, explanation and exports. `corner` is the one on the page, if there is one."""
 
     def __init__(self, visit: Visit) -> None:
         self._visit = visit
         self.corner: Corner | None = None
-        about = '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS["corner"])
-        styles = {"font": "inherit", "color": "inherit", "position": "static", "flex": "none", "max-height": "none"}
-        self._caption = Caption(margin=0, sizing_mode="stretch_width", styles=styles, about=about)
-        self._caption.on_msg(lambda event: self.export(event.data))
-        self._drawing = Text()
-        self._drawing.stylesheets = list(STYLES)
+        self.drawing = ""
         self._drawn: Any = None
-        self.view = stack(self._caption, self._drawing, position="relative", **CARD)
-        self.view.visible = False
+        self.view = _View(styles=INHERIT | {"display": "grid", "width": "100%"}, stylesheets=STYLES, visible=False)
+        self.view.on_msg(lambda event: self._receive(event.data))
 
     def show(self, corner: Corner | None, pending: bool = False) -> None:
         """Draw `corner`, or hide the card. `pending` veils it, for an answer to older settings."""
-        self.view.visible, dark = bool(corner), self._visit.state.theme == "dark"
-        self.corner = replace(corner, title=f"{corner.title} (out of date)") if corner and pending else corner
-        if not self.corner:
+        state = self._visit.state
+        self.view.visible, dark = bool(corner), state.theme == "dark"
+        self.corner = shown = replace(corner, title=f"{corner.title} (out of date)") if corner and pending else corner
+        if not shown:
+            self.view.publish({})
             return
-        legend = [[s.label, colour(s.colour, dark), s.kind, s.dash, s.alpha] for s in self.corner.legend]
-        self._caption.param.update(title=self.corner.title, note=self.corner.note, legend=legend, pending=pending)
         if (corner, dark) != self._drawn:
-            self._drawn = corner, dark
-            self._drawing.show(drawing(self.corner, dark))
+            self._drawn, self.drawing = (corner, dark), str(drawing(shown, dark))
+        words = {"words": caption("corner", shown.title, shown.legend, dark), "note": shown.note, "pending": pending}
+        self.view.publish({**words, "drawing": self.drawing, "enlarged": state.plot == _NAME})
+
+    def _receive(self, message: dict[str, Any]) -> None:
+        with batch():
+            if "save" in message:
+                self.export(message["save"])
+            else:
+                self._visit.state.plot = _NAME if message["enlarge"] else ""
 
     def export(self, file_format: str) -> None:
         """Save the plot as a figure or as a table."""

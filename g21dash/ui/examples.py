@@ -1,15 +1,13 @@
 """A network's test spectra, predicted against true by component. A click on one opens it on Recover."""
 
-import re
 from dataclasses import replace
 from itertools import chain, zip_longest
 from typing import Any
-from urllib.parse import quote
 
 import numpy as np
 
 from g21dash.networks.network import Network
-from g21dash.parameters import HOURS
+from g21dash.parameters import HOURS, Parameter
 from g21dash.plots import results
 from g21dash.plots.spec import Plot
 from g21dash.ui import experiment, markup
@@ -22,12 +20,6 @@ _WIDTH, _MOST = 17.5, 7  # a panel's least width in em, and the most in a row
 _REACH = 0.06  # of the frame: how near to a point a click must be
 _HINT = "Click a point to open its spectrum on Recover."
 _GROUPS = 5  # the most that `results.by_component` gives
-_IN_SVG = {
-    "<i>": '<tspan font-style="italic">',
-    "</i>": "</tspan>",
-    "<sub>": '<tspan dy="4" font-size="13">',
-    "</sub>": '</tspan><tspan dy="-4">&#8202;</tspan>',
-}
 
 
 def row_sizes(count: int, most: int) -> list[int]:
@@ -50,20 +42,10 @@ def _even_rows(count: int) -> str:
     return "".join(rules)
 
 
-def _before_title(place: int, symbol: str) -> str:
-    """CSS that draws the sidebar's symbol before the title of a card, counted from 1. A title itself is plain text."""
-    text = re.sub("<.*?>", lambda tag: _IN_SVG.get(tag[0], ""), symbol)
-    small = len("".join(re.findall("<sub>(.*?)</sub>", symbol)))
-    width = 8 + 12 * (len(re.sub("<.*?>", "", symbol)) - small) + 7 * small
-    svg = (
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} 22">'
-        f'<text x="1" y="15" font-size="18" font-family="Georgia, Liberation Serif, serif">{text}</text></svg>'
-    )
-    return (
-        f'.card:nth-child({place}) h3::before {{ content: ""; display: inline-block; width: {width / 14:.2f}em; '
-        f"height: 1.57em; margin: -.3em 0 -.5em; background: currentColor; "
-        f'mask: url("data:image/svg+xml,{quote(svg)}") no-repeat; }}'
-    )
+def _titled(plot: Plot, factors: list[Parameter]) -> Plot:
+    """The plot of a parameter, or of a product, under the sidebar's symbols and words."""
+    title = factors[0].title if len(factors) == 1 else f"{factors[-1].title}, product"
+    return replace(plot, title=title, symbol="".join(p.symbol for p in factors))
 
 
 def settings_for(network: Network, index: int) -> tuple[dict[str, Any], list[str]]:
@@ -104,11 +86,8 @@ class Examples:
             title, names = group
             hint = markup.tag("span", " ", _HINT, css="soft") if grid is self.grids[0] else ""
             heading.show(markup.tag("b", f"{title}." if hint else title), hint)
-            factors = [[declared[factor] for factor in name.split("*")] for name in names]
-            titles = [own[0].title if len(own) == 1 else f"{own[-1].title}, product" for own in factors]
-            symbols = [_before_title(i, "".join(p.symbol for p in own)) for i, own in enumerate(factors, 1)]
-            grid.view.stylesheets = [STYLE, "".join([_even_rows(len(names)), *symbols])]
-            grid.show([replace(plots[name], title=title) for name, title in zip(names, titles, strict=True)])
+            grid.view.stylesheets = [STYLE, _even_rows(len(names))]
+            grid.show([_titled(plots[name], [declared[factor] for factor in name.split("*")]) for name in names])
 
     def _click(self, plot: Plot, x: float, y: float) -> None:
         if self._network and (index := nearest(plot, x, y)) is not None:

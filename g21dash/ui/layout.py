@@ -1,21 +1,20 @@
 """The pieces that tabs are made of: cards, grids of plots, and blocks of text."""
 
+import re
 import tomllib
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
-
-import param
 
 from g21dash import checks
 from g21dash.parameters import Range
 from g21dash.paths import asset
 from g21dash.plots.palette import colour
-from g21dash.plots.spec import FREQUENCY, NOT_VALID, Plot
+from g21dash.plots.spec import FREQUENCY, NOT_VALID, Plot, Series
 from g21dash.plots.tables import plot_csv
 from g21dash.ui import canvas, markup, wire, zoom
 from g21dash.ui.batch import batch
 from g21dash.ui.controls import STYLE
-from g21dash.ui.internals import HTML, JSComponent, Row
+from g21dash.ui.internals import HTML, Row
 from g21dash.ui.visit import Visit
 
 EXPLANATIONS = tomllib.loads(asset("explanations.toml"))
@@ -23,8 +22,8 @@ _REFLECTION = (
     "<p>In the shaded channels, below 4.1 times the plasma frequency, the F layer reflects low rays. "
     "The model leaves that out, so it is not valid there.</p>"
 )
-_INHERIT = {"font": "inherit", "color": "inherit", "min-width": "0", "flex": "none", "align-self": "stretch"}
-_INHERIT |= {"max-height": "none"}  # Panel would cap each child of a row at the height of the window
+INHERIT = {"font": "inherit", "color": "inherit", "min-width": "0", "flex": "none", "align-self": "stretch"}
+INHERIT |= {"max-height": "none"}  # Panel would cap each child of a row at the height of the window
 _DOWN = {"flex-direction": "column"}
 CARD = {"background": "var(--card)", "border": "1px solid var(--line)", "border-radius": ".6em"}
 PADDED = CARD | {"padding": ".7em .9em"}
@@ -37,7 +36,7 @@ def stack(*children: Any, **styles: str) -> Row:
         "gap": ".6em",
         "width": "100%",
         "height": "auto",
-        **_INHERIT,
+        **INHERIT,
         **{name.replace("_", "-"): value for name, value in styles.items()},
     }
     return Row(*children, margin=0, styles=css)
@@ -51,7 +50,7 @@ class Text(HTML):
     """Markup that takes no room while it is empty."""
 
     def __init__(self, *parts: Any, card: bool = False) -> None:
-        styles = _INHERIT | (PADDED if card else {})
+        styles = INHERIT | (PADDED if card else {})
         super().__init__(margin=0, sizing_mode="stretch_width", styles=styles, stylesheets=[STYLE], disable_math=True)
         self.show(*parts)
 
@@ -62,19 +61,14 @@ class Text(HTML):
             self.param.update(object=shown[0], visible=shown[1])
 
 
-class Caption(JSComponent):
-    """A caption for something that is not in a `Grid`."""
-
-    title = param.String()
-    note = param.String()
-    about = param.String()
-    legend = param.List()
-    pending = param.Boolean()
-
-    script = asset("caption.js") + asset("lone-caption.js")
-
-    def __init__(self, **params: Any) -> None:
-        super().__init__(stylesheets=[STYLE], **params)
+def caption(key: str, title: str, listed: Iterable[Series], dark: bool, symbol: str = "") -> dict[str, Any]:
+    """The `words` of `caption.js`, with the explanation of this `key`. Of a symbol's tags, only <i> and <sub> count."""
+    return {
+        "symbol": re.sub("&lt;(/?(?:i|sub))&gt;", r"<\1>", symbol.replace("<", "&lt;").replace(">", "&gt;")),
+        "title": title,
+        "about": '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS[key]),
+        "legend": [[s.label, colour(s.colour, dark), s.kind, s.dash, s.alpha] for s in listed],
+    }
 
 
 class Card:
@@ -94,12 +88,10 @@ class Card:
         self._linked = self._may_link and plot.x_label == FREQUENCY
         self.on_screen = self._canvas.show(plot, dark, state.projector, self._zoom() if state.zoom else {})
 
-        legend = [[s.label, colour(s.colour, dark), s.kind, s.dash, s.alpha] for s in plot.series if s.listed]
-        about = '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS[plot.key])
+        words = caption(plot.key, plot.title, (series for series in plot.series if series.listed), dark, plot.symbol)
         if self.on_screen.is_shaded:
-            legend.append([NOT_VALID, colour("grey", dark), "band", "solid", 0.25])
-            about += _REFLECTION
-        words = {"title": plot.title, "about": about, "legend": legend}
+            words["legend"].append([NOT_VALID, colour("grey", dark), "band", "solid", 0.25])
+            words["about"] += _REFLECTION
         self._caption = {"words": words, "note": plot.typeset_note}
 
     @property
@@ -164,7 +156,7 @@ class Grid:
         self._tab = visit.state.tab  # a tab is built while it is the open one
         self.cards: list[Card] = []
         self._width, self._height, self._most = width, height, most
-        styles = _INHERIT | {"display": "grid", "flex": "1 0 auto" if fill else "none", "width": "100%"}
+        styles = INHERIT | {"display": "grid", "flex": "1 0 auto" if fill else "none", "width": "100%"}
         self.view = Cards(styles=styles, stylesheets=[STYLE])
         self.view.on_msg(lambda event: self.receive(event.data))
         self._publish()

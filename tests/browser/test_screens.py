@@ -36,6 +36,19 @@ def test_one_plot_and_one_slider_fill_the_page_and_the_link(visit):
     assert "plot" not in visitor.query
 
 
+def test_the_corner_plot_fills_the_page_whole(visit):
+    visitor = visit("tab=Recover")
+    visitor.sees("the signal survives its rivals")
+    visitor.page.locator(".card:has(.corner)").get_by_role("button", name="Enlarge").click()
+    visitor.until(lambda: visitor.query.get("plot") == ["Recover.corner"])
+    visitor.page.reload()
+    expect(visitor.page.get_by_role("slider")).to_have_count(1)
+    assert in_view(visitor, visitor.page.locator(".corner"))
+    assert box(visitor, ".corner")["height"] > 0.65 * 768
+    visitor.page.keyboard.press("Escape")
+    expect(visitor.slider("TEC")).to_be_visible()
+
+
 def test_an_enlarged_sky_keeps_its_dials_and_other_tabs_their_sidebar(visit):
     visitor = visit("tab=Telescope&plot=Telescope.overhead")
     visitor.sees("LST 17.0 h")

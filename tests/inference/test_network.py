@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import r2_score
 
 from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, paths
+from g21dash.analysis.recover import begin
 from g21dash.inference.fisher import forecast_limit
 from g21dash.networks import dataset
 from g21dash.networks.network import PRETRAINED, TELESCOPES
@@ -52,6 +53,26 @@ def test_pretrained_networks_are_accurate_and_honest(name):
     for level, least, most in ((0.68, 0.64, 0.73), (0.95, 0.92, 0.98)):
         for parameter, (low, high) in network.interval(spectra, level).items():
             assert least < np.mean((low <= truth[parameter]) & (truth[parameter] <= high)) < most, parameter
+
+    coarse, estimator = model.thinned(200), network.estimator
+    bands, depths = estimator.rebuilt(estimator.inputs(spectra)[0], coarse.freq_mhz)
+    signals = coarse.signal(**truth)
+    for levels, true in ((bands, signals), (depths, np.maximum(-model.signal(**truth).min(axis=1), 0))):
+        assert np.mean((levels[:, 1] <= true) & (true <= levels[:, 3])) == pytest.approx(0.68, abs=0.04)
+        assert np.mean((levels[:, 0] <= true) & (true <= levels[:, 4])) == pytest.approx(0.95, abs=0.025)
+
+
+@pytest.mark.parametrize("case", ["1d", "2d"])
+def test_the_signals_band_is_about_as_tight_as_the_exact_posteriors(case):
+    network, ratios = Network.pretrained(case), []
+    for sky in fresh(network, 9)[1]:
+        found = begin(Spectrum(network.model.freq_mhz, sky), network)
+        exact = found.run_chain()
+        (_, low, middle, high, _), own = exact.answers["MCMC"].signal_k, found.answers["Network"].signal_k
+        ratios.append(np.mean(own[3] - own[1]) / np.mean(high - low))
+        assert np.mean(np.abs(own[2] - middle)) < np.mean(own[3] - own[1])
+        assert found.depth_k.low <= exact.depth_k.high and exact.depth_k.low <= found.depth_k.high
+    assert 0.9 < np.median(ratios) < 1.25
 
 
 def test_the_pretrained_networks_are_small_and_rebuild_the_signal():

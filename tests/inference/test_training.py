@@ -35,6 +35,18 @@ def test_the_recorded_command_repeats_the_run(small_run, tmp_path):
     assert Network.load(tmp_path).scores == first.scores
 
 
+def test_a_rebuilder_tightens_the_band_and_is_stored(tmp_path):
+    model = ForwardModel.case("2b", channels=64)
+    sizes = {"spectra": 30_000, "layers": (32, 32), "epochs": 4, "gaussians": 2}
+    train(TrainingConfig(model, **sizes, rebuild_epochs=6), tmp_path)
+    plain, network = train(TrainingConfig(model, **sizes)), Network.load(tmp_path)
+    assert network.scores.r2 == plain.scores.r2
+    assert network.scores.signal_error_mk < plain.scores.signal_error_mk
+    assert network.command.endswith("--rebuild-epochs 6")
+    with pytest.raises(ValueError, match="rebuild_epochs needs the tuned recipe"):
+        TrainingConfig(model, "paper", rebuild_epochs=1)
+
+
 def test_another_seed_gives_another_run():
     one, two = (train(TrainingConfig(SMALL, spectra=600, layers=[8], epochs=1, seed=seed)) for seed in (1, 2))
     assert one.history[0, 0] != two.history[0, 0]

@@ -100,7 +100,7 @@ def test_the_corner_plot_is_in_physical_units_everywhere(usual):
     for axis, p in zip(corner.axes, MODEL.signal_parameters, strict=True):
         assert axis.limits[0] < found[p.name].low < found[p.name].high < axis.limits[1]
         for label in (p.label, *axis.ticks.values()):
-            assert f">{label}<" in usual.tab.corner._drawing.object
+            assert f">{label}<" in usual.tab.corner.drawing
             assert f"<!-- {label} -->" in svg
     rows = list(csv.reader(io.StringIO(corner.to_csv().decode())))
     contour = np.array([row[3:] for row in rows if row[:3] == ["Network", "J_z0 (z)", "T_z0 (z)"] and row[3]], float)

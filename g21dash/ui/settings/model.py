@@ -78,9 +78,16 @@ class ModelSettings(param.Parameterized):
     tables = param.Dict({}, doc="The signals, maps and beams from this visitor's files, by key. No link holds them.")
 
 
+class _Slider(param.Number):
+    """Every move reads them all, and none holds a function, which `param.Number` would take time to look for."""
+
+    __slots__ = ()
+    __get__ = param.Parameter.__get__
+
+
 SETTING_NAMES = frozenset(ModelSettings.param)
 for _p in SLIDERS.values():
-    ModelSettings.param.add_parameter(_p.name, param.Number(_p.fiducial, bounds=_p.slider, label=_p.title, doc=_p.help))
+    ModelSettings.param.add_parameter(_p.name, _Slider(_p.fiducial, bounds=_p.slider, label=_p.title, doc=_p.help))
 ModelSettings.param["lst"].default = 17.0  # the page opens with the Galaxy overhead, where the beam matters most
 
 

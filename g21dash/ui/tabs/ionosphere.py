@@ -153,13 +153,23 @@ def _verdict(trial: Trial) -> list[str]:
     return ["Trusted", error, "It passes every check."]
 
 
+@lru_cache(8)
+def _weather(tec: float | None, t_e: float, percent: float, seed: int) -> Weather:
+    return Weather.measured(t_e) if tec is None else Weather.uniform(tec, t_e, percent, seed)
+
+
+@lru_cache(48)
+def _trial(network: str, series: Weather, seed: int, **values: float) -> Trial:
+    return weather.trial(Network.pretrained(network), series, values, seed)
+
+
 def _trials(state: State) -> Outcome:
-    if state.weather == "measured":
-        series = Weather.measured(state.T_e)
-    else:
-        series = Weather.uniform(state.all_values["TEC"], state.T_e, state.fluctuation, state.seed)
-    values, names = state.all_values, ("TEC", "T_e")
-    trials = {label: weather.trial(Network.pretrained(n), series, values, state.seed) for label, n in _NETWORKS.items()}
+    values, names, seed = state.all_values, ("TEC", "T_e"), state.seed
+    series = _weather(None if state.weather == "measured" else values["TEC"], state.T_e, state.fluctuation, seed)
+    trials = {
+        label: _trial(name, series, seed, **Network.pretrained(name).model.own(values))
+        for label, name in _NETWORKS.items()
+    }
     parts = experiment.parts_to_average(state)
     channels = Network.pretrained(fullest(parts.signal.name)).model if state.model.preset else state.model
     model = ForwardModel(parts, channels.freq_mhz)

@@ -193,7 +193,7 @@ class Recover(Tab):
     def _show(self) -> None:
         self._checking.follow(None if self._pending else self._shown)
         shown, pending = self._shown, self._pending
-        if self.changed("results", "corner", "theme", also=(shown, pending)):
+        if self.changed("results", "corner", "theme", "plot", also=(shown, pending)):
             older = self._done[shown.planned][1] if shown.planned in self._done else None
             current = answers.out_of_date(older or shown) if older or pending else shown
             used = self._comparison if shown.job and len(current.plots) == 1 else self._grid
