@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.interpolate import CubicSpline
+from scipy.special import ndtri
 
 from g21dash.checks import Array
 from g21dash.networks.layers import forward
@@ -17,6 +18,8 @@ from g21dash.physics.forward import ForwardModel
 BAND_LEVELS = (0.025, 0.16, 0.5, 0.84, 0.975)
 NODES = 96  # frequencies, evenly spaced in their logarithm. The trough's depth is one more target.
 OUTPUTS = 3 * (NODES + 1)  # medians, then the logarithms of the 68% band's reach below and above them
+_LEAST_K = 1e-6  # the narrowest half-band, which covers the interpolation between the nodes
+_SIGMAS = ndtri(BAND_LEVELS)[:, None]
 _FITTED = 100_000  # spectra that set the line
 
 
@@ -75,5 +78,14 @@ class Rebuilder:
         middle, below, above = (part[:, None] for part in self._stated(inputs, activation))
         missed = middle + self.reach * np.where(self.reach < 0, below, above)
         kelvin = (inputs @ self.line[:-1] + self.line[-1])[:, None] + self.step * missed
-        signal = CubicSpline(self.nodes_mhz, kelvin[..., :-1], axis=-1)(freq_mhz)
-        return np.sort(signal, axis=1), np.maximum(kelvin[..., -1], 0)
+        curves = CubicSpline(self.nodes_mhz, kelvin[..., :-1], axis=-1)
+        # The depth was learned on the nodes, and the true minimum lies between two of them.
+        fine = CubicSpline(self.nodes_mhz, kelvin[:, 2, :-1], axis=-1)(np.geomspace(*self.nodes_mhz[[0, -1]], 1024))
+        depth = kelvin[..., -1:] + (kelvin[:, 2, :-1].min(axis=1) - fine.min(axis=1))[:, None, None]
+        return _floored(curves(freq_mhz)), np.maximum(_floored(depth)[..., 0], 0)
+
+
+def _floored(levels_k: Array) -> Array:
+    """Quantiles (N, 5, F) in order, and no closer than `_LEAST_K` for each sigma."""
+    away = np.maximum(np.abs(levels_k - levels_k[:, 2:3]), _LEAST_K * np.abs(_SIGMAS))
+    return np.sort(levels_k[:, 2:3] + np.sign(_SIGMAS) * away, axis=1)

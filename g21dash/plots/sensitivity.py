@@ -141,7 +141,7 @@ def against_band(forecast: Forecast, freq: Array, name: str) -> Plot:
     cuts = np.unique(np.linspace(0, len(freq) - fewest, 20).astype(int))
 
     def error(channels: slice) -> float:
-        return replace(forecast, response=forecast.response[channels]).sigma[name]
+        return replace(forecast, response=forecast.response[channels], omitted=None).sigma[name]
 
     series = [
         Series("Band starts here", "signal", [error(slice(cut, None)) for cut in cuts], freq[cuts]),
