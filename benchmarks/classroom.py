@@ -187,7 +187,7 @@ async def everyone_trains(server, count):
     students, _ = await arrive(server, count or CLASS, "tab=Train")
     started, peak = time.perf_counter(), 0
     await asyncio.gather(*(student.use("form", name="Train") for student in students))
-    while not all("Finished." in student.seen for student in students) and time.perf_counter() - started < 1800:
+    while not all("Finished." in student.seen for student in students) and time.perf_counter() - started < 600:
         peak = max(peak, megabytes(server, with_workers=True))
         await asyncio.sleep(0.2)
     took, results = time.perf_counter() - started, len(list(server.runs.glob("*/network.json")))

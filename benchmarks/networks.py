@@ -14,7 +14,7 @@ from g21dash.inference.likelihood import Likelihood
 from g21dash.networks.network import PRETRAINED, TELESCOPES
 from g21dash.parameters import to_cube
 
-COUNT, TELESCOPE_COUNT = 60, 20  # an exact posterior with a beam and a ripple can take a minute
+COUNT, TELESCOPE_COUNT = 60, 12  # an exact posterior with a beam and a ripple can take a minute
 
 
 def described(model, draws):

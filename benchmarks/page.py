@@ -37,6 +37,7 @@ REPAINT = """async ([slider, value, release, quiet]) => {
         Bokeh.documents[0].roots()[0].children[0].value = value
     }
     while (last === null || veiled().length || performance.now() - last < quiet) {
+        if (performance.now() - began > 60000) throw new Error("nothing was painted")
         await new Promise((done) => setTimeout(done, 10))
         if (veiled().some((node) => !node.textContent.includes("stops working"))) answered = performance.now() - began
     }
@@ -45,18 +46,19 @@ REPAINT = """async ([slider, value, release, quiet]) => {
 }"""
 DRAWN = f"(count) => window.Bokeh?.index && ({PLOTS})().length >= count && performance.now()"
 # Milliseconds from a click on a tab until it has drawn the plots in view, and until it has drawn `count`.
-OPENING = f"""async (tab, count) => {{
-    const old = new Set(({PLOTS})()), drawn = new Map(), began = performance.now()
+OPENING = """async (tab, count) => {
+    const plots = () => [...Bokeh.index.all_views()].filter((view) => view.repainted)
+    const old = new Set(plots()), drawn = new Map(), began = performance.now()
     tab.click()
-    while (drawn.size < count) {{
-        await new Promise((done) => setTimeout(done, 25))
-        for (const plot of ({PLOTS})())
-            if (!old.has(plot) && !drawn.has(plot)) drawn.set(plot, performance.now() - began)
-    }}
-    const top = (plot) => Bokeh.index.find_one(plot)?.el.getBoundingClientRect().top
-    const seen = [...drawn].filter(([plot]) => top(plot) < innerHeight).map(([, time]) => time)
+    while (drawn.size < count) {  // asking for a position in here would force a layout, and slow the page
+        if (performance.now() - began > 60000) throw new Error(`only ${drawn.size} plots were drawn`)
+        await new Promise((done) => setTimeout(done, 15))
+        for (const view of plots())
+            if (!old.has(view) && !drawn.has(view) && view.has_finished()) drawn.set(view, performance.now() - began)
+    }
+    const seen = [...drawn].filter(([view]) => view.el.getBoundingClientRect().top < innerHeight).map(([, at]) => at)
     return [Math.max(...seen.length ? seen : [Math.min(...drawn.values())]), Math.max(...drawn.values())]
-}}"""
+}"""
 TAB_PLOTS = {"Telescope": 3, "Ionosphere": 9, "Sensitivity": 7, "Train": 1, "Results": 15, "Recover": 3}
 
 
@@ -74,7 +76,7 @@ def first_plot(browser, server):
 def openings(browser, server):
     """{tab: median seconds from its first click until the plots in view are drawn, and until all are}."""
     times = {}
-    for _ in range(3):
+    for _ in range(5):
         visitor = Visitor(browser, server, "")
         visitor.plots(6)
         for name, count in TAB_PLOTS.items():
@@ -85,7 +87,7 @@ def openings(browser, server):
     return {name: np.median(found, axis=0) / 1e3 for name, found in times.items()}
 
 
-def moves(browser, server, query="", count=6, name="T_z0", values=(8, 12), steps=20, release=False):
+def moves(browser, server, query="", count=6, name="T_z0", values=(8, 12), steps=20, release=False, rest=150):
     """The three medians of `REPAINT`, and the server's CPU milliseconds for each move."""
     visitor = Visitor(browser, server, None)
     visitor.page.goto(f"{server.url}?{query}")
@@ -94,7 +96,7 @@ def moves(browser, server, query="", count=6, name="T_z0", values=(8, 12), steps
     slider = visitor.page.get_by_role("slider", name=name, exact=True).element_handle() if name else None
     process, quiet = (
         psutil.Process(server.process.pid),
-        1200 if "Ionosphere" in query else 450 if release or not name else 150,
+        1200 if "Ionosphere" in query else 450 if release or not name else rest,
     )
     before = cpu_seconds(process)
     positions = np.linspace(*values, steps).round(2).tolist()
@@ -107,7 +109,11 @@ def moves(browser, server, query="", count=6, name="T_z0", values=(8, 12), steps
 def sliders(browser, servers):
     heading(RELEASE)
     repaint, _, _, cpu = zip(*(moves(browser, server, steps=40) for server in servers), strict=True)
-    row("Slider to repaint of six panels", *repaint, "ms")
+    row("Slider to repaint of Explore: `T_z0`", *repaint, "ms")
+    row("Server CPU for each move", *cpu, "ms")
+    row("The same with no rest between moves", *(moves(browser, s, steps=40, rest=0)[3] for s in servers), "ms")
+    other, _, _, cpu = zip(*(moves(browser, s, name="TEC", values=(8, 12), steps=40) for s in servers), strict=True)
+    row("The same for `TEC`", *other, "ms")
     row("Server CPU for each move", *cpu, "ms")
     row(
         "The same repaint with 10,240 channels",
@@ -148,7 +154,7 @@ def dynamicmap(browser, servers):
         baseline = moves(browser, server, name=None, steps=6)
     found = moves(browser, servers[0])
     heading("Baseline: `DynamicMap`")
-    row("Slider to repaint of six panels", found[0], baseline[1], "ms")
+    row("Slider to repaint of Explore", found[0], baseline[1], "ms")
     row("Server CPU for each move", found[3], baseline[3], "ms")
 
 

@@ -6,6 +6,7 @@ Bokeh's Python models would take the server ten times as long to build and to se
 import math
 from collections.abc import Mapping
 from dataclasses import replace
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from g21dash.plots.spec import Plot
 from g21dash.ui import marks
 
 _LOG_TICKS = asset("log-ticks.js")
+_UNSEEN = 2e-4  # of a plot's height
 
 
 def _steady(now: Range, wanted: Range, log: bool) -> Range:
@@ -51,6 +53,25 @@ def _fits(plot: Plot) -> bool:
     own = [np.asarray(series.x) for series in plot.series if series.x is not None and len(series.x)]
     inside = all(plot.x[0] <= x.min() and x.max() <= plot.x[-1] for x in own)
     return inside and all(series.kind in ("line", "points") or series.right for series in plot.series)
+
+
+def looks_the_same(drawn: Plot, plot: Plot) -> bool:
+    """Whether `plot` has the lines of the one `drawn`, to well under a pixel at that one's limits."""
+    if not drawn.y_limits or drawn.x is not plot.x or len(drawn.series) != len(plot.series):
+        return False
+    low, high = drawn.y_limits
+    reach = _UNSEEN * (math.log(high / low) if drawn.log_y else high - low)
+    frame = attrgetter("title", "y_label", "log_y", "is_shaded")
+    return (
+        frame(drawn) == frame(plot)
+        and not plot.is_shaded
+        and all(
+            new.x is None
+            and (new.kind, old.style) == ("line", new.style)
+            and (np.abs(np.subtract(new.y, old.y)) < (np.multiply(reach, old.y) if drawn.log_y else reach)).all()
+            for old, new in zip(drawn.series, plot.series, strict=True)
+        )
+    )
 
 
 def _look(dark: bool, large: bool) -> dict[str, str]:

@@ -67,7 +67,7 @@ def drawing(corner: Corner, dark: bool) -> Markup:
     return markup.tag("div", Markup(f"{opening}{markup.join(*parts)}</div>"), css="scroll")
 
 
-class _View(wire.Wired):
+class Drawing(wire.Wired):
     script = wire.SCRIPT + asset("caption.js") + asset("corner.js")
 
 
@@ -79,7 +79,7 @@ class CornerCard:
         self.corner: Corner | None = None
         self.drawing = ""
         self._drawn: Any = None
-        self.view = _View(styles=INHERIT | {"display": "grid", "width": "100%"}, stylesheets=STYLES, visible=False)
+        self.view = Drawing(styles=INHERIT | {"display": "grid", "width": "100%"}, stylesheets=STYLES, visible=False)
         self.view.on_msg(lambda event: self._receive(event.data))
 
     def show(self, corner: Corner | None, pending: bool = False) -> None:

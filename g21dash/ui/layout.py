@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 from g21dash import checks
@@ -78,15 +79,23 @@ class Card:
         self._visit, self._tab, self._may_link = visit, tab, linked
         self._canvas = canvas.Canvas()
         self._showing: Any = None
+        self._caption: dict[str, Any] = {}
+        self._drawn: Plot
 
     def show(self, plot: Plot, pending: bool = False) -> None:
         """Describe `plot` in `parts`. `pending` veils it, for an answer to older settings."""
         state, self.pending = self._visit.state, pending
         if (showing := (plot, state.theme, state.projector, state.zoom)) == self._showing:
             return
-        self.plot, self._showing, dark = plot, showing, state.theme == "dark"
+        self.plot, is_same_look = plot, self._showing and showing[1:] == self._showing[1:]
+        if state.dragging and is_same_look and canvas.looks_the_same(self._drawn, plot):
+            self.on_screen = replace(self._drawn, series=plot.series, note=plot.note)
+            self._caption["note"] = plot.typeset_note  # the curves follow when the slider comes to rest
+            return
+        self._showing, dark = showing, state.theme == "dark"
         self._linked = self._may_link and plot.x_label == FREQUENCY
-        self.on_screen = self._canvas.show(plot, dark, state.projector, self._zoom() if state.zoom else {})
+        self._drawn = self._canvas.show(plot, dark, state.projector, self._zoom() if state.zoom else {})
+        self.on_screen = self._drawn
 
         words = caption(plot.key, plot.title, (series for series in plot.series if series.listed), dark, plot.symbol)
         if self.on_screen.is_shaded:

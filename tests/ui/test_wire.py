@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 
 from g21dash import ForwardModel
 from g21dash.analysis.mystery import mystery
+from g21dash.plots.tables import plot_csv
 from g21dash.ui import wire
 from g21dash.ui.controls import GAPS
 from g21dash.ui.layout import Cards
@@ -75,6 +76,23 @@ from g21dash.ui import dashboard
 assert len(dashboard.build().server_doc(Document()).roots) > len(dashboard.TABS)
 """
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
+
+
+def test_a_drag_leaves_out_only_what_cannot_be_seen_and_its_end_sends_that():
+    dragged, typed = open_link({}), open_link({})
+    grids = [page.tabs["Explore"].grids[0] for page in (dragged, typed)]
+
+    def stale():
+        curves = [[{n: p for n, p in card.parts.items() if " y" in n} for card in grid.cards] for grid in grids]
+        return [plot.key for plot, ours, theirs in zip(grids[0].plots, *curves, strict=True) if ours != theirs]
+
+    for change, unseen in (({"T_z0": 11.0}, {"sky", "refraction", "excess"}), ({"TEC": 11.0}, set())):
+        dragged.visit.state.assign(**change, dragging=True)
+        typed.visit.state.assign(**change)
+        assert set(stale()) == unseen
+        assert len({tuple(plot_csv(card.on_screen) for card in grid.cards) for grid in grids}) == 1
+        dragged.visit.state.assign(dragging=False)
+        assert stale() == []
 
 
 def test_the_tapers_gap_is_what_the_beam_refuses():

@@ -23,9 +23,9 @@ class Tab:
         return [part for part in vars(self).values() if isinstance(part, Grid)]
 
     def follow(self) -> None:
-        """Catch up with the state, and with the theme, the zoom and the enlarged plot."""
+        """Catch up with the state, and with the theme, the zoom, the enlarged plot and the end of a drag."""
         self.refresh()
-        if self.changed("look", "theme", "projector", "zoom", "plot", "lesson", "step"):
+        if self.changed("look", "theme", "projector", "zoom", "plot", "lesson", "step", "dragging"):
             for grid in self.grids:
                 grid.redraw()
 
