@@ -26,13 +26,16 @@ COMPARED = {"foregrounds": ["edges5", "linlog6"], "signals": ["none", "gaussian"
 
 
 def write_inputs(folder, size):
+    def save(name, model, kelvin):
+        np.savetxt(folder / name, np.c_[model.freq_mhz, kelvin], delimiter=",", header="freq_mhz,T_k", comments="")
+
     model = ForwardModel.case("1d", channels=size)
-    Spectrum(model.freq_mhz, model.observe(seed=size, T_z0=7.3, J_z0=21.0)).write(folder / "sky.csv")
+    save("sky.csv", model, model.observe(seed=size, T_z0=7.3, J_z0=21.0))
     usual = ForwardModel.case("1d")
-    Spectrum(usual.freq_mhz, usual.observe(seed=size, T_z0=7.3)).write(folder / "usual.csv")
+    save("usual.csv", usual, usual.observe(seed=size, T_z0=7.3))
     parts = {"band": (55, 110), "signal": "flattened-gaussian", "foreground": "edges5", "cmb": False}
     model = ForwardModel.build(channels=size, **parts)
-    Spectrum(model.freq_mhz, model.observe(100, size, A=0.3)).write(folder / "trough.csv")
+    save("trough.csv", model, model.observe(100, size, A=0.3))
     model = ForwardModel.build(channels=256, **parts)
     nights = model.observe(8, size, A=np.full(size // 10, 0.3))
     np.savez(folder / "nights.npz", freq_mhz=model.freq_mhz, sky_k=nights)

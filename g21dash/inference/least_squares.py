@@ -9,7 +9,6 @@ from collections.abc import Iterable
 import numpy as np
 from scipy.optimize import least_squares, lsq_linear
 from scipy.special import chdtri
-from scipy.stats import qmc
 
 from g21dash.checks import Array
 from g21dash.inference import starter
@@ -114,6 +113,8 @@ def centre(likelihood: Likelihood) -> Array:
 
 def _from_many(likelihood: Likelihood, middle: Array) -> Array:
     """Refine the most promising of many quasi-random points."""
+    from scipy.stats import qmc  # a third of the time that a command takes to start
+
     marginal, best = Marginal(likelihood, np.clip(middle, 1e-9, 1 - 1e-9)), middle
     trials = qmc.Sobol(len(marginal.searched), rng=0).random(_TRIALS)
     for starts in trials[np.argsort(marginal.chi2(trials))[:_STARTS]].reshape(-1, _AT_ONCE, trials.shape[1]):

@@ -1,7 +1,6 @@
 """The coordinates in which a posterior is sampled, and a first proposal in them."""
 
 import numpy as np
-from scipy.stats import norm, truncnorm
 
 from g21dash.checks import Array
 from g21dash.inference import smc
@@ -139,6 +138,8 @@ class Product:
 
     def _walk(self, position: Array, sigmas: Array, rng: np.random.Generator | None = None) -> Array:
         """The log density of `sigmas` under the bounded proposal. Given `rng`, it first fills them with draws."""
+        from scipy.stats import truncnorm
+
         root, means, density = self._space.marginal.root, self._space.best_solved(position), np.zeros(len(sigmas))
         for i in reversed(range(len(root))):  # the root is upper triangular
             mean, step = means[:, i] + sigmas[:, i + 1 :] @ root[i, i + 1 :], root[i, i]
@@ -166,6 +167,8 @@ class Product:
         return np.hstack([position, sigmas])
 
     def log_density(self, points: Array) -> Array:
+        from scipy.stats import norm
+
         position, sigmas = np.split(points, [self._space.searched], axis=1)
         plain = np.log(_PLAIN_SHARE) + norm.logpdf(sigmas, scale=_PLAIN_WIDTH).sum(axis=1)
         density = np.logaddexp(np.log1p(-_PLAIN_SHARE) + self._walk(position, sigmas), plain)

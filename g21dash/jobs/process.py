@@ -12,7 +12,12 @@ from typing import Any
 from g21dash import checks, paths
 
 _HEARTBEAT_SECONDS = 0.1
-_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "TF_CPP_MIN_LOG_LEVEL": "3"}
+_SETTINGS = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    "TF_CPP_MIN_LOG_LEVEL": "3",
+    "MALLOC_ARENA_MAX": "1",  # glibc would keep a pool for each thread, which adds 250 MB over a few runs
+}
 _WRITING = threading.Lock()
 
 
@@ -26,7 +31,7 @@ def start(module: str, niceness: int) -> "subprocess.Popen[str]":
     found_in = [str(paths.PACKAGE.parent), os.environ.get("PYTHONPATH")]  # a checkout need not be installed
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", module],
-        env=os.environ | _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(filter(None, found_in))},
+        env=os.environ | _SETTINGS | {"PYTHONPATH": os.pathsep.join(filter(None, found_in))},
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

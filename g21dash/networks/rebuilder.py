@@ -80,7 +80,8 @@ class Rebuilder:
         kelvin = (inputs @ self.line[:-1] + self.line[-1])[:, None] + self.step * missed
         curves = CubicSpline(self.nodes_mhz, kelvin[..., :-1], axis=-1)
         # The depth was learned on the nodes, and the true minimum lies between two of them.
-        fine = CubicSpline(self.nodes_mhz, kelvin[:, 2, :-1], axis=-1)(np.geomspace(*self.nodes_mhz[[0, -1]], 1024))
+        low, high = self.nodes_mhz[[0, -1]]
+        fine = CubicSpline(self.nodes_mhz, kelvin[:, 2, :-1], axis=-1)(np.geomspace(low, high, 1024))
         depth = kelvin[..., -1:] + (kelvin[:, 2, :-1].min(axis=1) - fine.min(axis=1))[:, None, None]
         return _floored(curves(freq_mhz)), np.maximum(_floored(depth)[..., 0], 0)
 
