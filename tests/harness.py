@@ -15,7 +15,7 @@ from urllib.parse import parse_qs, urlsplit
 from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).parents[1]
-TAB_PLOTS = {"Explore": 6, "Telescope": 3, "Ionosphere": 10, "Sensitivity": 8, "Train": 1, "Results": 15, "Recover": 3}
+TAB_PLOTS = {"Explore": 6, "Telescope": 3, "Ionosphere": 10, "Sensitivity": 8, "Train": 4, "Results": 15, "Recover": 3}
 QUIET = [
     "--disable-background-networking",
     "--disable-component-update",

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from importlib import import_module
 
 from g21dash.jobs import process, tasks
 from g21dash.physics import parts
@@ -10,6 +11,8 @@ from g21dash.physics import parts
 def main() -> None:
     process.exit_with_server()
     parts.register_from_environment()
+    for needed_later in ("scipy.stats", "sklearn.mixture"):
+        import_module(needed_later)
     process.send(result="ready")
     for line in sys.stdin:
         try:

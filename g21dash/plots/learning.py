@@ -147,6 +147,8 @@ def _loss(run: Learning, epoch: int | None) -> Plot:
     whole, total = losses({"": run.history if len(run.history) else [(1, 1)]}), run.config.epochs
     reached = len(run.history) if epoch is None else min(epoch, len(run.history))
     series = [replace(s, x=s.x[s.x <= reached], y=s.y[s.x <= reached]) for s in whole.series]
+    if len(run.history):  # a replay shows faintly where it is going
+        series.append(replace(whole.series[-1], label="Whole run", colour="grey", width=1, alpha=0.5, listed=False))
     now = run.history[:reached][-1:, 1]
     series.append(
         Series("Now", series[0].colour, now, np.full(now.size, reached), kind="points", width=4, listed=False)

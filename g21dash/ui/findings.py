@@ -23,10 +23,10 @@ def is_gross(recovery: Recovery) -> bool:
 
 def trough(recovery: Recovery) -> tuple[Estimate, Estimate | None]:
     """The depth in K of the quoted signal's deepest absorption, and its frequency in MHz if that is inside the band."""
-    model, found = recovery.model, recovery.parameters
+    model, found, stated = recovery.model, recovery.parameters, recovery.answers[recovery.method].depth_k
     if isinstance(model.parts.signal, Trough):
         depth, centre = (found.get(name) or Estimate(*[model.fiducial[name]] * 3) for name in ("A", "nu0"))
-        return depth, centre
+        return stated or depth, centre
     freq = np.linspace(model.freq_mhz[0], model.freq_mhz[-1], _POINTS)
     draws = (
         recovery.best[None] if recovery.method == LEAST_SQUARES else recovery.answers[recovery.method].draws[:_DRAWS]
@@ -36,7 +36,7 @@ def trough(recovery: Recovery) -> tuple[Estimate, Estimate | None]:
         Estimate(*np.quantile(values, [0.5, 0.16, 0.84]).tolist())
         for values in (-signals.min(axis=1), freq[signals.argmin(axis=1)])
     )
-    return depth, centre if freq[0] < centre.value < freq[-1] else None
+    return stated or depth, centre if freq[0] < centre.value < freq[-1] else None
 
 
 def measured(estimate: Estimate, unit: str, scale: float = 1.0) -> str:
