@@ -13,6 +13,7 @@ from benchmarks.common import figure, heading, prior_draws, row, seconds
 from g21dash import ForwardModel, Network, fit, recover
 from g21dash.analysis.joint import recover_jointly
 from g21dash.networks.network import TELESCOPES
+from g21dash.networks.rebuilder import BAND_LEVELS
 from g21dash.physics import sites
 from g21dash.records import simulated
 
@@ -92,9 +93,7 @@ def draws(count=50):
 
 def networks():
     print(
-        "\n| Network, on the map | Median error of A | 68% holds | 95% holds | Flagged as unfamiliar |\n"
-        + "|---" * 5
-        + "|"
+        "\n| Network, on the map | Median error | 68% holds | 95% holds | Flagged as unfamiliar |\n" + "|---" * 5 + "|"
     )
     for name in TELESCOPES:
         network = Network.pretrained(name)
@@ -104,16 +103,13 @@ def networks():
         values = {k: v for k, v in prior_draws(model, 2000).items() if not k.startswith(("sky", "index"))}
         inputs, reasons = network.estimator.inputs(model.observe(network.config.hours, 0, **values))
         (column,), posterior = model.columns(model.amplitudes[:1]), network.estimator.posterior(inputs)
-        depth_of = model.parameters[column].from_cube
-        held = [
-            np.mean(
-                (depth_of(posterior.quantile(p)[:, column]) < values["A"])
-                & (values["A"] < depth_of(posterior.quantile(1 - p)[:, column]))
-            )
-            for p in (0.16, 0.025)
-        ]
-        error = 1e3 * np.median(np.abs(depth_of(posterior.mean()[:, column]) - values["A"]))
-        print(f"| `{name}` | {error:.0f} mK | {held[0]:.0%} | {held[1]:.0%} | {np.mean(reasons != ''):.1%} |")
+        of_a = [model.parameters[column].from_cube(posterior.quantile(p)[:, column]) for p in BAND_LEVELS]
+        depth = network.estimator.rebuilt(inputs, model.freq_mhz[:1])[1].T
+        found = {"`A`": (of_a, values["A"]), "depth": (depth, -model.signal(**values).min(axis=1))}
+        for label, (levels, true) in found.items():
+            held = " | ".join(f"{np.mean((levels[i] < true) & (true < levels[4 - i])):.0%}" for i in (1, 0))
+            error = 1e3 * np.median(np.abs(levels[2] - true))
+            print(f"| `{name}`: {label} | {error:.0f} mK | {held} | {np.mean(reasons != ''):.1%} |")
 
 
 if __name__ == "__main__":

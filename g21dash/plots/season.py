@@ -44,7 +44,7 @@ def waterfall(season: Season) -> Plot:
     kelvin = season.temperature_k
     low, high = float(np.nanmin(kelvin)), float(np.nanmax(kelvin))
     shades = Shades("Temperature (K)", "heat", (low, high), log=0 < 3 * low < high)
-    return _picture(season, "Every spectrum", kelvin, shades, f"{np.isnan(kelvin).mean():.0%} of the values are gaps")
+    return _picture(season, "Every spectrum", kelvin, shades, f"{np.isnan(kelvin).mean():.1%} of the values are gaps")
 
 
 def residuals(season: Season) -> Plot:

@@ -1,6 +1,6 @@
 """Results: what a network recovers from unseen spectra, beside the paper's figures."""
 
-from functools import partial
+from functools import cache, partial
 from statistics import fmean
 
 from g21dash.networks.files import MAX_ARCHIVE_BYTES
@@ -49,7 +49,7 @@ class Results(Tab):
             ),
             self._curves.view,
             *self._show_ladder(board.ladder()),
-            Text(_scoreboard(board), card=True),
+            Text(_scoreboard(), card=True),
             self._papers.view,
         ]
         self._papers.show(plots.papers_losses(board))
@@ -184,7 +184,9 @@ def _as_markup(table: Table) -> Markup:
     return markup.table(header, (list(map(_cell, row)) for row in table.rows))
 
 
-def _scoreboard(board: Scoreboard) -> Markup:
+@cache
+def _scoreboard() -> Markup:
+    board = Scoreboard.bundled()
     summary = board.summary()
     return markup.join(
         markup.tag("h2", f"Scoreboard: {summary.title[0].lower()}{summary.title[1:]}"),
