@@ -62,7 +62,8 @@ def _ask_network(network: Network, likelihood: Likelihood) -> tuple[Answer | Non
         note += " It learned from noisier spectra, so its intervals are wider than they need be."
     found = estimates(likelihood.model, point, low, high)
     usable = config.is_tuned and noisier < _NOISE_TOLERANCE and not network.scores.overconfident
-    if rebuilt := estimator.rebuilt(inputs, likelihood.thinned().model.freq_mhz):
+    # Far from what it learned, nothing bounds the rebuilder's answer, whereas the draws stay inside the prior.
+    if not unfamiliar and (rebuilt := estimator.rebuilt(inputs, likelihood.thinned().model.freq_mhz)):
         bands, depth = rebuilt[0][0], Estimate(*rebuilt[1][0, [2, 1, 3]].tolist())
     else:
         bands, depth = signal_bands(likelihood, draws), None

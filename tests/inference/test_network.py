@@ -78,6 +78,12 @@ def test_the_signals_band_is_about_as_tight_as_the_exact_posteriors(case):
     assert 0.9 < np.median(ratios) < 1.25
 
 
+def test_an_unfamiliar_spectrum_gets_a_signal_that_the_prior_allows():
+    network = Network.pretrained("1d")
+    found = begin(Spectrum(network.model.freq_mhz, network.model.observe(seed=0, TEC=60)), network)
+    assert np.abs(found.answers["Network"].signal_k).max() < 0.4
+
+
 def test_the_pretrained_networks_are_small_and_rebuild_the_signal():
     assert sum(file.stat().st_size for file in paths.PRETRAINED.rglob("*") if file.is_file()) < 25e6
     assert Network.pretrained("1d").scores.signal_error_mk < 2
