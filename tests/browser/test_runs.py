@@ -59,7 +59,7 @@ def test_train_see_download_and_upload(visit, tmp_path):
     expect(stranger.field("network")).not_to_contain_text("Run 1")
     upload = stranger.page.locator('[name="network file"]')
     upload.set_input_files({"name": "cut.zip", "mimeType": "application/zip", "buffer": data[:9000]})
-    stranger.sees("not a whole g21dash network")
+    stranger.sees("damaged or is not a network file")
     upload.set_input_files({"name": "<b>mine.zip", "mimeType": "application/zip", "buffer": data})
     stranger.sees("--spectra 2000")
     expect(stranger.field("network")).to_contain_text("Uploaded: <b>mine.zip")
