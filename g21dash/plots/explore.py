@@ -40,8 +40,8 @@ class Panels:
     pins: Sequence[tuple[str, Scene]] = ()
     spread: ForwardModel | None = None
 
-    def all(self) -> list[Plot]:
-        """The panels that the model has something to show in."""
+    def all(self, leftover: Plot | None = None) -> list[Plot]:
+        """The panels that the model has something to show in. An earlier `leftover` saves the costliest."""
         model, parts = self.scene.model, self.scene.model.parts
         has_sky = model.has_foreground or parts.cmb or bool(self.scene.parts.effects)
         has_signal = any(
@@ -54,7 +54,7 @@ class Panels:
             (self.refraction, model.has_refraction),
             (self.excess, model.has_absorption),
             (self.instrument, bool(self.scene.parts.instrument)),
-            (self.leftover, model.has_foreground),
+            (lambda: leftover or self.leftover(), model.has_foreground),
         ]
         return [panel() for panel, wanted in shown if wanted]
 

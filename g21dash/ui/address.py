@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from g21dash.jobs.store import Run
-from g21dash.ui import link
+from g21dash.ui import link, load
 from g21dash.ui.batch import batch
 from g21dash.ui.browser import Browser
 from g21dash.ui.state import DEFAULTS, MAX_RUNS, SLIDERS, State
@@ -46,7 +46,7 @@ class Address:
 
     def _follow(self, *events: Any) -> None:
         mid_drag = self._state.dragging and all(event.name in SLIDERS or event.name == "view_mhz" for event in events)
-        if not mid_drag or time.monotonic() - self._published > _DRAG_SECONDS:
+        if not mid_drag or (time.monotonic() - self._published > _DRAG_SECONDS and not load.is_crowded()):
             self._publish()
 
     def _remember(self, *_: Any) -> None:

@@ -14,8 +14,8 @@ import param
 from g21dash import checks
 from g21dash.parameters import HOURS, Parameter
 from g21dash.paths import asset
-from g21dash.ui import wire
-from g21dash.ui.batch import batch, note_move
+from g21dash.ui import load, wire
+from g21dash.ui.batch import batch
 from g21dash.ui.parsing import parse
 from g21dash.ui.state import BAND, DEFAULTS, State
 
@@ -127,8 +127,8 @@ class Controls(wire.Wired):
         self._fields: dict[str, Field] = {}
         self._refused: dict[str, Any] = {}  # what was typed into each box that has an error
         self._is_handling = False
+        self._watcher = state.param.watch(self._follow, ["last_reset"])
         self.show(fields)
-        state.param.watch(self._follow, [*DEFAULTS, "working", "last_reset"])
 
     def show(self, fields: Iterable[Field | None]) -> None:
         """Set the inputs, leaving out any None. Those that are unchanged keep their focus."""
@@ -136,6 +136,11 @@ class Controls(wire.Wired):
         self._clear(self.errors.keys() - self._fields.keys())
         self.fields, self.values = [field.spec for field in self._fields.values()], self._values()
         self._publish()
+        # Each name that is watched slows every change of the state, so a group watches only its own.
+        own = [name for name in self.values if name in DEFAULTS or name == "working"]
+        if (names := {*own, "last_reset", *(BAND if "fmin" in own else ())}) != set(self._watcher.parameter_names):
+            self._state.param.unwatch(self._watcher)
+            self._watcher = self._state.param.watch(self._follow, list(names))
 
     def _publish(self) -> None:
         if not self._is_handling:
@@ -171,8 +176,7 @@ class Controls(wire.Wired):
 
     def receive(self, message: dict[str, Any]) -> None:
         field, resets = self._fields.get(message["name"]), self._state.last_reset[0]
-        note_move()
-        with batch():
+        with load.handling(), batch():
             self._is_handling = True
             try:
                 if field and message.get("resets", resets) == resets:

@@ -10,7 +10,7 @@ from g21dash.analysis.season import SMOOTH_MODELS, Season
 from g21dash.plots import season as plots
 from g21dash.plots.spec import Plot
 from g21dash.spectrum import Spectrum
-from g21dash.ui.batch import give_way
+from g21dash.ui.load import give_way
 from g21dash.ui.settings.recover import AVERAGE, BEAM, EDGES
 from g21dash.ui.upload import Upload
 from g21dash.ui.visit import Visit

@@ -89,7 +89,11 @@ class Wired(JSComponent):
     def publish(self, parts: Mapping[str, Any]) -> None:
         """Replace all parts. Each is `Numbers` or has a JSON form, and must not be changed in place afterwards."""
         old, self._version = self._parts, self._version + 1
-        changed = {name for name, value in parts.items() if name not in old or old[name].value != value}
+        changed = {
+            name
+            for name, value in parts.items()
+            if name not in old or (old[name].value is not value and old[name].value != value)
+        }
         if not changed and len(parts) == len(old):
             return
         self._parts = new = {name: self._part(value) if name in changed else old[name] for name, value in parts.items()}

@@ -4,6 +4,7 @@ import json
 import re
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,7 +14,7 @@ from hypothesis import strategies as st
 from g21dash import ForwardModel
 from g21dash.analysis.mystery import mystery
 from g21dash.plots.tables import plot_csv
-from g21dash.ui import wire
+from g21dash.ui import load, wire
 from g21dash.ui.controls import GAPS
 from g21dash.ui.layout import Cards
 from g21dash.ui.session import open_link
@@ -93,6 +94,24 @@ def test_a_drag_leaves_out_only_what_cannot_be_seen_and_its_end_sends_that():
         assert len({tuple(plot_csv(card.on_screen) for card in grid.cards) for grid in grids}) == 1
         dragged.visit.state.assign(dragging=False)
         assert stale() == []
+
+
+def test_in_a_crowd_the_smooth_fit_is_veiled_until_the_slider_rests(monkeypatch):
+    clock = SimpleNamespace(now=0.0)
+    monkeypatch.setattr(load, "_Load", SimpleNamespace(busy=0.0, moved=0.0))
+    monkeypatch.setattr(load, "time", SimpleNamespace(monotonic=lambda: clock.now, thread_time=lambda: clock.now))
+    page, alone = open_link({}), open_link({"TEC": ["12"]})
+    grid = page.tabs["Explore"].grids[0]
+    for rest, tec, veiled in ((0.026, 11.0, []), (0.001, 12.0, ["leftover"])):  # one visitor's drag, then a hall's
+        for _ in range(500):
+            with load.handling():
+                clock.now += 0.004
+            clock.now += rest
+        page.visit.state.assign(TEC=tec, dragging=True)
+        assert [card.plot.key for card in grid.cards if card.pending] == veiled
+    page.visit.state.assign(dragging=False)
+    assert not any(card.pending for card in grid.cards)
+    assert list(map(plot_csv, grid.plots)) == list(map(plot_csv, alone.tabs["Explore"].grids[0].plots))
 
 
 def test_the_tapers_gap_is_what_the_beam_refuses():

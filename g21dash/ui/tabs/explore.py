@@ -16,6 +16,7 @@ from g21dash.records import script
 from g21dash.ui import experiment, link, markup, pins
 from g21dash.ui.controls import Controls, Field, button, menu, setting
 from g21dash.ui.layout import Grid, Text
+from g21dash.ui.load import is_crowded
 from g21dash.ui.state import BAND, MODEL
 from g21dash.ui.tabs.base import Tab
 from g21dash.ui.visit import Visit
@@ -38,7 +39,9 @@ class Explore(Tab):
         if wants_ares:
             self.ask("ares", *BAND, *ares_bridge.KEYWORDS, job=self._ares_job, then=self._show_ares)
         answer = self._ares if wants_ares else None
-        shown = wants_ares, id(answer), "ares" in self.pending
+        # In a crowd, the smooth fit waits for the slider to rest, and is veiled until then.
+        held = [plot for plot in self._grid.plots if plot.key == "leftover"] if state.dragging and is_crowded() else []
+        shown = wants_ares, id(answer), "ares" in self.pending, bool(held)
         if not self.changed("plots", *MODEL, "spread", "pin", "mystery", "easy", "reveal", also=shown):
             return
         pinned = [link.unpin(text, state.tables) for text in state.pin]
@@ -49,7 +52,7 @@ class Explore(Tab):
             panels = Panels(
                 link.computed(link.scene_of(state)), pinned, experiment.as_set(state) if state.spread else None
             )
-            plots, words = panels.all(), ""
+            plots, words = panels.all(*held), ""
         except ValueError as error:
             self._text.show(markup.message("bad", "Nothing can be drawn.", f"{error}."))
             self._grid.show([])
@@ -59,7 +62,7 @@ class Explore(Tab):
         elif wants_ares:
             plots[:1] = with_ares(plots[0], panels.scene, None if "ares" in self.pending else answer)
         self._text.show(words)
-        self._grid.show(plots)
+        self._grid.show(plots, pending=held)
 
     def _tools(self) -> list[Field | None]:
         label = {"kind": "text", "name": "label", "label": "", "placeholder": "Label for a pin", "css": "wide"}

@@ -17,9 +17,9 @@ from g21dash.plots import ionosphere as plots
 from g21dash.plots.spec import Plot
 from g21dash.ui import experiment, markup, tab_sliders
 from g21dash.ui.answers import outdated_plot
-from g21dash.ui.batch import give_way
 from g21dash.ui.controls import Controls, setting
 from g21dash.ui.layout import Grid, Text, stack
+from g21dash.ui.load import give_way
 from g21dash.ui.markup import number
 from g21dash.ui.state import MODEL, State
 from g21dash.ui.tabs.base import Tab
