@@ -26,8 +26,12 @@ _REFLECTION = (
 INHERIT = {"font": "inherit", "color": "inherit", "min-width": "0", "flex": "none", "align-self": "stretch"}
 INHERIT |= {"max-height": "none"}  # Panel would cap each child of a row at the height of the window
 _DOWN = {"flex-direction": "column"}
-CARD = {"background": "var(--card)", "border": "1px solid var(--line)", "border-radius": ".6em"}
-PADDED = CARD | {"padding": ".7em .9em"}
+PADDED = {
+    "background": "var(--card)",
+    "border": "1px solid var(--line)",
+    "border-radius": ".6em",
+    "padding": ".7em .9em",
+}
 
 
 def stack(*children: Any, **styles: str) -> Row:
