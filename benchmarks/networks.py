@@ -11,10 +11,10 @@ from g21dash import Network
 from g21dash.inference import least_squares, sampler
 from g21dash.inference.fisher import PRIOR_PRECISION
 from g21dash.inference.likelihood import Likelihood
-from g21dash.networks.network import PRETRAINED, TELESCOPES
+from g21dash.networks.network import PRETRAINED
 from g21dash.parameters import to_cube
 
-COUNT, TELESCOPE_COUNT = 60, 12  # an exact posterior with a beam and a ripple can take a minute
+COUNT = 60
 
 
 def described(model, draws):
@@ -47,8 +47,8 @@ def compared(network, references):
     return len(kept), lost, *np.median(widths / theirs[:, -1], axis=1)
 
 
-def references(network, count):
-    truths = enumerate(each(prior_draws(network.model, count)))
+def references(network):
+    truths = enumerate(each(prior_draws(network.model, COUNT)))
     return Parallel(-1)(delayed(exact)(network.model, network.config.hours, values, seed) for seed, values in truths)
 
 
@@ -62,6 +62,6 @@ if __name__ == "__main__":
     ]
     print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
     for name in sys.argv[1:] or PRETRAINED:
-        network, count = Network.pretrained(name), TELESCOPE_COUNT if name in TELESCOPES else COUNT
-        found = compared(network, references(network, count))
+        network = Network.pretrained(name)
+        found = compared(network, references(network))
         print("| `{}` | {} | {:.4f} | {:,.2f} | {:,.1f} |".format(name, *found), flush=True)

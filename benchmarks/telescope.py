@@ -104,7 +104,7 @@ def networks():
         inputs, reasons = network.estimator.inputs(model.observe(network.config.hours, 0, **values))
         (column,), posterior = model.columns(model.amplitudes[:1]), network.estimator.posterior(inputs)
         of_a = [model.parameters[column].from_cube(posterior.quantile(p)[:, column]) for p in BAND_LEVELS]
-        depth = network.estimator.rebuilt(inputs, model.freq_mhz[:1])[1].T
+        depth = network.estimator.rebuilt(inputs, model.freq_mhz[:2])[1].T
         found = {"`A`": (of_a, values["A"]), "depth": (depth, -model.signal(**values).min(axis=1))}
         for label, (levels, true) in found.items():
             held = " | ".join(f"{np.mean((levels[i] < true) & (true < levels[4 - i])):.0%}" for i in (1, 0))

@@ -21,7 +21,7 @@ def in_rounds(calls: Sequence[Any], per_worker: int) -> Iterator[Any]:
     ------
     The result of each call, in order.
     """
-    with Parallel(batch_size=1) as parallel:
+    with Parallel(None if len(calls) > 1 else 1, batch_size=1) as parallel:
         size = per_worker * max(1, effective_n_jobs(parallel.n_jobs))
         for start in range(0, len(calls), size):
             yield from parallel(calls[start : start + size])

@@ -28,6 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--epochs")
     group.add_argument("--learning-rate")
     group.add_argument("--gaussians", help="how many make up the posterior (default: 8)")
+    group.add_argument("--guesses", help="MLPs that first guess, so that the next sees the misfit (default: 0)")
     group.add_argument("--rebuild-epochs", help="then learn the signal itself, for a tighter band (default: 0)")
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the network")
     options.add_overwrite(parser, "a network, or files with the same names, in that folder")

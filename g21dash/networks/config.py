@@ -18,7 +18,7 @@ RECIPES = ("tuned", "paper")
 SPECTRA_LIMITS = (60, 2_000_000)
 EPOCH_LIMITS = (1, 5000)
 RATE_LIMITS = (1e-6, 100.0)
-MAX_LAYERS, MAX_WIDTH, MAX_GAUSSIANS, MAX_CHANNELS = 8, 1024, 32, 16_384
+MAX_LAYERS, MAX_WIDTH, MAX_GAUSSIANS, MAX_GUESSES, MAX_CHANNELS = 8, 1024, 32, 4, 16_384
 MAX_RAW_VALUES = 40_000_000  # the paper's recipe keeps every channel of every spectrum in memory
 
 # A run of the tuned recipe that takes a third of the default's time.
@@ -58,6 +58,7 @@ class TrainingConfig:
         standardised, noiseless spectra.
     spectra : the training set for "tuned"; the whole set, of which a third is for testing, for "paper".
     gaussians : how many make up the tuned recipe's posterior.
+    guesses : how many MLPs first make a `Guess`, each for `epochs` epochs. The next one sees what that guess leaves.
     rebuild_epochs : if not 0, the tuned recipe then trains a `Rebuilder` for so many epochs, for a tighter signal band.
     """
 
@@ -72,6 +73,7 @@ class TrainingConfig:
     hours: float = HOURS.fiducial
     seed: int = 0
     gaussians: int = 8
+    guesses: int = 0
     rebuild_epochs: int = 0
 
     def __post_init__(self) -> None:
@@ -97,8 +99,11 @@ class TrainingConfig:
             "hours": check_hours(self.hours),
             "seed": checks.seed(self.seed),
             "gaussians": checks.whole("gaussians", self.gaussians, 1, MAX_GAUSSIANS),
+            "guesses": checks.whole("guesses", self.guesses, 0, MAX_GUESSES),
             "rebuild_epochs": checks.whole("rebuild_epochs", self.rebuild_epochs, 0, EPOCH_LIMITS[1]),
         }
+        if checked["guesses"] and not self.is_tuned:
+            raise ValueError("guesses needs the tuned recipe")
         if checked["rebuild_epochs"] and not (self.is_tuned and self.model.signal_parameters):
             raise ValueError("rebuild_epochs needs the tuned recipe, and a signal with a free parameter")
         for name, value in checked.items():

@@ -53,7 +53,7 @@ def _on_scale(model: ForwardModel, cube: Array, products: Array | None = None) -
 
 
 def _inputs(estimator: Estimator, source: ForwardModel | StandIn, cube: Array, rng: np.random.Generator) -> Array:
-    return estimator.scaled(dataset.simulate(source, cube, estimator.config.hours, rng))
+    return estimator.completed(dataset.simulate(source, cube, estimator.config.hours, rng), source)
 
 
 def _signal_error_mk(estimator: Estimator, inputs: Array, cube: Array, draws: Array) -> float:

@@ -21,6 +21,7 @@ from g21dash.networks.mixture import LOG_PRECISION_LIMIT, split_outputs
 Loss = Callable[[Any, Any, Any, int | None], Any]
 
 _SURPRISE = 5.0  # negative log likelihood per parameter beyond which it counts only by its logarithm
+_NUISANCE = 0.25  # the weight of a mean that is not the signal's. Some are mostly noise, which slows all the others.
 
 # Layers this small gain little from more threads, and one thread makes a seed repeatable.
 with contextlib.suppress(RuntimeError):  # TensorFlow already runs, in a Dask worker for example
@@ -54,7 +55,9 @@ def mixture_loss(scored: np.ndarray, config: TrainingConfig) -> Loss:
     sizes = split_outputs(count)
     rows, columns = np.triu_indices(count, 1)
     identity = np.eye(count, dtype="float32")
-    mean_weight = float(np.clip(8e7 / (config.spectra * config.epochs), 12.5, 160))
+    signal = config.model.signal_parameters or config.model.parameters
+    shares = np.array([1 if p in signal else _NUISANCE for p in config.model.parameters])
+    mean_weight = (np.clip(8e7 / (config.spectra * config.epochs), 50, 160) * shares * scored).astype("float32")
 
     def loss(targets: Any, hidden: Any, head: Any, shaping: int | None) -> Any:
         bias = targets - (hidden @ head.kernel[:, :count] + head.bias[:count])
@@ -71,7 +74,7 @@ def mixture_loss(scored: np.ndarray, config: TrainingConfig) -> Loss:
         surprise = -tf.reduce_logsumexp(log_weight + log_density, axis=1) / count
         # Narrow Gaussians can miss one spectrum in a million by 10^14, which would swamp the loss of a whole epoch.
         surprise = tf.minimum(surprise, _SURPRISE) + tf.math.log1p(tf.nn.relu(surprise - _SURPRISE))
-        return tf.reduce_mean(surprise) + mean_weight * tf.reduce_mean(scored.astype("float32") * bias**2)
+        return tf.reduce_mean(surprise) + tf.reduce_mean(mean_weight * bias**2)
 
     return loss
 
@@ -84,6 +87,11 @@ def quantile_loss(targets: Any, hidden: Any, head: Any, shaping: int | None) -> 
     pinball = sum(tf.reduce_mean(tf.maximum(p * miss, (p - 1) * miss), axis=1) for p, miss in misses.items())
     width = tf.stop_gradient(tf.reduce_mean(below + above, axis=1))
     return tf.reduce_mean(pinball / width + tf.math.log(width))  # the logarithm only makes progress show
+
+
+def absolute_error(targets: Any, hidden: Any, head: Any, shaping: int | None) -> Any:
+    """The geometric mean over the targets, so that one which is known well still counts."""
+    return tf.exp(tf.reduce_mean(tf.math.log(tf.reduce_mean(tf.abs(targets - head(hidden)), axis=0))))
 
 
 def squared_error(targets: Any, hidden: Any, head: Any, shaping: int | None) -> Any:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri, softmax
 
 from g21dash.checks import Array
+from g21dash.networks.layers import line_through, on_line
 
 LOG_PRECISION_LIMIT = 10.0  # a soft cap: an idle Gaussian would otherwise drift until float32 overflows
 _ANCHOR_LIMIT = 0.01  # of the prior's width
@@ -41,13 +42,8 @@ class Targets:
 
     @classmethod
     def fit(cls, inputs: Array, cube: Array, gaussians: int) -> "Targets":
-        from sklearn.linear_model import LinearRegression
-
-        inputs, cube = inputs[:50_000], cube[:50_000]
-        regression = LinearRegression().fit(inputs, cube)
-        scatter = np.maximum(np.std(cube - regression.predict(inputs), axis=0), 1e-12)
+        line, scatter = line_through(inputs, cube)
         anchored = (scatter < _ANCHOR_LIMIT) & (len(inputs) > 10 * inputs.shape[1])
-        line = np.vstack([regression.coef_.T, regression.intercept_])
         step, ones = np.where(anchored, scatter, 0.0), np.ones(len(scatter))
         return cls(line, step, np.ones(gaussians), ones, _TAPERS[0] * ones)
 
@@ -56,7 +52,7 @@ class Targets:
         return self.step > 0
 
     def anchor(self, inputs: Array) -> Array:
-        return inputs @ self.line[:-1] + self.line[-1]
+        return on_line(self.line, inputs)
 
     def encode(self, cube: Array, anchor: Array) -> Array:
         missed = (cube - anchor) / np.where(self.anchored, self.step, 1)

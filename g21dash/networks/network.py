@@ -201,7 +201,7 @@ class Network(Displayed):
         path : path
             Its folder, or a zip of that.
         signal : callable or Signal, optional
-            The signal's code, if it was trained on a function with parameters. Only `recover` needs it.
+            The signal's code, if it was trained on a function with parameters. `recover` needs it, as do `guesses`.
 
         Raises
         ------
@@ -241,7 +241,7 @@ class Network(Displayed):
         checks.whole("passes", self.estimator.features.passes, 0, 10)
         inputs = self.estimator.inputs(self.model.evaluate({}, signal_k=0 * self.model.freq_mhz)[None])[0]
         cube = self.estimator.point(inputs)
-        self.estimator.rebuilt(np.zeros_like(inputs), self.model.freq_mhz[:1])  # raises if its shapes do not fit
+        self.estimator.rebuilt(np.zeros_like(inputs), self.model.freq_mhz[:2])  # raises if its shapes do not fit
         if (
             any(list(table) != names for table in tables)
             or list(scores.coverage) != covered

@@ -1,4 +1,4 @@
-"""A second MLP, which gives the quantiles of the signal itself from the same inputs.
+"""One more MLP, which gives the quantiles of the signal itself from the same inputs.
 
 The parameters that fit a spectrum lie on a thin, curved sheet. A few Gaussians follow it only loosely, so the signals
 of their draws scatter more than the data allow. The signal at one frequency has a far plainer posterior.
@@ -11,8 +11,10 @@ from scipy.interpolate import CubicSpline
 from scipy.special import ndtri
 
 from g21dash.checks import Array
-from g21dash.networks.layers import forward
+from g21dash.networks.layers import forward, line_through, on_line
+from g21dash.networks.metrics import rms
 from g21dash.parameters import from_cube
+from g21dash.physics.component import NONE
 from g21dash.physics.forward import ForwardModel
 
 BAND_LEVELS = (0.025, 0.16, 0.5, 0.84, 0.975)
@@ -20,22 +22,29 @@ NODES = 96  # frequencies, evenly spaced in their logarithm. The trough's depth 
 OUTPUTS = 3 * (NODES + 1)  # medians, then the logarithms of the 68% band's reach below and above them
 _LEAST_K = 1e-6  # the narrowest half-band, which covers the interpolation between the nodes
 _SIGMAS = ndtri(BAND_LEVELS)[:, None]
-_FITTED = 100_000  # spectra that set the line
 
 
 def _nodes(model: ForwardModel) -> Array:
     return np.geomspace(model.freq_mhz[0], model.freq_mhz[-1], NODES)
 
 
-def wanted(model: ForwardModel, cube: Array) -> Array:
-    """The signal in K at each node and then its depth, shape (N, `NODES` + 1), at points of the unit cube."""
-    signals = model.on(_nodes(model)).evaluate(from_cube(model.parameters, cube), signal_only=True)
+def _signals(model: ForwardModel, cube: Array | None, freq_mhz: Array) -> Array:
+    """In K, shape (N, F), at points of the unit cube. With no points, one row of zeros."""
+    if cube is None:
+        return np.zeros((1, len(freq_mhz)))
+    alone = ForwardModel.build(signal=model.parts.signal, foreground=NONE, cmb=False, freq_mhz=freq_mhz)
+    return alone.evaluate(alone.own(from_cube(model.parameters, cube)), signal_only=True)
+
+
+def wanted(model: ForwardModel, cube: Array | None) -> Array:
+    """The signal at each node and then its depth, shape (N, `NODES` + 1), as for `_signals`."""
+    signals = _signals(model, cube, _nodes(model))
     return np.column_stack([signals, np.maximum(-signals.min(axis=1), 0)])
 
 
 @dataclass(frozen=True)
 class Rebuilder:
-    """Its layers model only what a straight line through the inputs misses.
+    """Its layers model only what the signal of the last `Guess`, if any, and a straight line through the inputs miss.
 
     Attributes
     ----------
@@ -55,12 +64,11 @@ class Rebuilder:
     @classmethod
     def untrained(cls, model: ForwardModel, inputs: Array, kelvin: Array) -> "Rebuilder":
         """For inputs (N, I) and what is `wanted` of them."""
-        design, kelvin = np.c_[inputs[:_FITTED], np.ones(len(inputs[:_FITTED]))], kelvin[:_FITTED]
-        line = np.linalg.lstsq(design, kelvin)[0].astype(float)
-        return cls(_nodes(model), line, np.array(np.std(kelvin - design @ line)), np.zeros(0), [])
+        line, scatter = line_through(inputs, kelvin)
+        return cls(_nodes(model), line, np.array(rms(scatter)), np.zeros(0), [])
 
     def encode(self, inputs: Array, kelvin: Array) -> Array:
-        return (kelvin - inputs @ self.line[:-1] - self.line[-1]) / self.step
+        return (kelvin - on_line(self.line, inputs)) / self.step
 
     def _stated(self, inputs: Array, activation: str) -> tuple[Array, Array, Array]:
         middle, *logs = np.split(forward(self.weights, activation, inputs).astype(float), 3, axis=1)
@@ -73,17 +81,23 @@ class Rebuilder:
         missed = (encoded - middle) / np.where(encoded < middle, below, above)
         return replace(self, reach=np.quantile(missed, BAND_LEVELS, axis=0))
 
-    def quantiles(self, inputs: Array, activation: str, freq_mhz: Array) -> tuple[Array, Array]:
-        """At `BAND_LEVELS`, in K: the signal (N, 5, F) at `freq_mhz`, and its depth (N, 5)."""
+    def quantiles(
+        self, inputs: Array, activation: str, model: ForwardModel, guess: Array | None, freq_mhz: Array
+    ) -> tuple[Array, Array]:
+        """At `BAND_LEVELS`, in K: the signal (N, 5, F) at `freq_mhz`, and its depth (N, 5).
+
+        If the inputs hold a `guess`, the layers give only the difference from its signal.
+        """
         middle, below, above = (part[:, None] for part in self._stated(inputs, activation))
         missed = middle + self.reach * np.where(self.reach < 0, below, above)
-        kelvin = (inputs @ self.line[:-1] + self.line[-1])[:, None] + self.step * missed
-        curves = CubicSpline(self.nodes_mhz, kelvin[..., :-1], axis=-1)
-        # The depth was learned on the nodes, and the true minimum lies between two of them.
-        low, high = self.nodes_mhz[[0, -1]]
-        fine = CubicSpline(self.nodes_mhz, kelvin[:, 2, :-1], axis=-1)(np.geomspace(low, high, 1024))
-        depth = kelvin[..., -1:] + (kelvin[:, 2, :-1].min(axis=1) - fine.min(axis=1))[:, None, None]
-        return _floored(curves(freq_mhz)), np.maximum(_floored(depth)[..., 0], 0)
+        learned = on_line(self.line, inputs)[:, None] + self.step * missed
+        at_nodes = learned + wanted(model, guess)[:, None]
+        spline, fine = CubicSpline(self.nodes_mhz, learned[..., :-1], axis=-1), model.thinned(1024).freq_mhz
+        # The depth was learned on the nodes, and the deepest channel lies between two of them.
+        lowest = (spline(fine)[:, 2] + _signals(model, guess, fine)).min(axis=1)
+        depth = at_nodes[..., -1:] + (at_nodes[:, 2, :-1].min(axis=1) - lowest)[:, None, None]
+        curves = spline(freq_mhz) + _signals(model, guess, freq_mhz)[:, None]
+        return _floored(curves), np.maximum(_floored(depth)[..., 0], 0)
 
 
 def _floored(levels_k: Array) -> Array:

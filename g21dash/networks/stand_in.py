@@ -14,7 +14,7 @@ from g21dash.networks.features import Features, precision
 from g21dash.parameters import from_cube
 
 _CHECKED = 64
-_TOLERANCE = 0.15  # RMS error of the worst feature, over its noise
+_TOLERANCE = 0.15  # RMS error of the worst feature, over its noise. If no rule meets it, twice that will do.
 
 
 @dataclass(frozen=True)
@@ -55,10 +55,13 @@ def coarsest(features: Features, hours: float, rng: np.random.Generator) -> Stan
     cube = rng.random((_CHECKED, len(model.parameters)))
     exact = whole.observe(cube, None, rng)
     noise = np.std(whole.observe(cube, hours, rng) - exact, axis=0)
+    chosen = whole
     for rule in quadratures(model.freq_mhz, features.weight):
         stand_in = _on_nodes(features, *rule)
         error = np.sqrt(np.mean((stand_in.observe(cube, None, rng) - exact) ** 2, axis=0))
         noise_kept = np.linalg.norm(stand_in.features.axes, axis=1)
-        if np.all(error < _TOLERANCE * noise) and noise_kept.min() > 0.99:
-            return stand_in
-    return whole
+        if np.all(error < 2 * _TOLERANCE * noise) and noise_kept.min() > 0.99:
+            chosen = stand_in
+            if np.all(error < _TOLERANCE * noise):
+                break
+    return chosen

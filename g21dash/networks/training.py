@@ -4,10 +4,12 @@ import os
 import tempfile
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
 from g21dash import paths
@@ -19,6 +21,7 @@ from g21dash.networks.estimator import Estimator
 from g21dash.networks.evaluation import evaluate
 from g21dash.networks.features import check_finite
 from g21dash.networks.files import ARRAYS, KERAS, RECORD
+from g21dash.networks.guess import Guess
 from g21dash.networks.mixture import Mixture, Targets
 from g21dash.networks.network import Network
 from g21dash.networks.replay import Recorder, Replay
@@ -104,23 +107,50 @@ def train(
     return network
 
 
-def _rebuilder(
-    config: TrainingConfig, inputs: Array, cube: Array, rng: np.random.Generator, report: Report
-) -> rebuilder.Rebuilder:
-    """Fit and calibrate one, on the run's own training and validation spectra."""
+def _helper_weights(
+    config: TrainingConfig,
+    outputs: int,
+    inputs: Array,
+    wanted: Array,
+    loss: Any,
+    rng: Generator,
+    report: Callable[..., None],
+) -> list[np.ndarray]:
+    """Fit one more MLP of the run's size, on its own training and validation spectra."""
     from g21dash.networks import keras_fit
 
-    size, kelvin = config.split[0], rebuilder.wanted(config.model, cube)
-    found = rebuilder.Rebuilder.untrained(config.model, inputs[:size], kelvin[:size])
-    wanted = found.encode(inputs, kelvin).astype("float32")
+    size = config.split[0]
     data = (inputs[:size], wanted[:size]), (inputs[size:], wanted[size:])
-    own = replace(config, epochs=config.rebuild_epochs)
+    fitted = keras_fit.fit(config, outputs, *data, loss, rng, lambda epoch, *_: report(epoch, config.epochs))
+    return fitted.get_weights()
 
-    def on_epoch(epoch: int, *_: Any) -> None:
-        report("Learning the signal", epoch, own.epochs)
 
-    fitted = keras_fit.fit(own, rebuilder.OUTPUTS, *data, keras_fit.quantile_loss, rng, on_epoch)
-    return replace(found, weights=fitted.get_weights()).calibrated(*data[1], config.activation)
+def _guessing(
+    estimator: Estimator, source: Any, scaled: Array, cube: Array, rng: Generator, report: Report
+) -> tuple[Estimator, Array]:
+    """The estimator with its guesses, and the inputs that they make of the `scaled` features."""
+    from g21dash.networks.keras_fit import absolute_error
+
+    config, inputs, predict = estimator.config, scaled, partial(estimator.noiseless, source)
+    for number in range(1, config.guesses + 1):
+        guess, told = Guess.untrained(inputs, cube), partial(report, f"Learning guess {number}")
+        weights = _helper_weights(config, cube.shape[1], inputs, guess.encode(inputs, cube), absolute_error, rng, told)
+        guess = replace(guess, weights=weights).whitened(scaled, inputs, config.activation, predict)
+        estimator = replace(estimator, guesses=(*estimator.guesses, guess))
+        inputs = guess.extended(scaled, inputs, config.activation, predict)
+    return estimator, inputs
+
+
+def _rebuilder(estimator: Estimator, inputs: Array, cube: Array, rng: Generator, report: Report) -> rebuilder.Rebuilder:
+    from g21dash.networks.keras_fit import quantile_loss
+
+    config = replace(estimator.config, epochs=estimator.config.rebuild_epochs)
+    size, kelvin = config.split[0], rebuilder.wanted(config.model, cube)
+    kelvin -= rebuilder.wanted(config.model, estimator.guess(inputs))
+    found, told = rebuilder.Rebuilder.untrained(config.model, inputs, kelvin), partial(report, "Learning the signal")
+    wanted = found.encode(inputs, kelvin).astype("float32")
+    weights = _helper_weights(config, rebuilder.OUTPUTS, inputs, wanted, quantile_loss, rng, told)
+    return replace(found, weights=weights).calibrated(inputs[size:], wanted[size:], config.activation)
 
 
 def _run(
@@ -147,7 +177,8 @@ def _run(
         # The scaler leaves a constant channel unscaled. One that varies by less than its noise is as good as constant:
         # case 2a's lowest vary by 1e-13 K, and scaling them would magnify the test set's noise 100,000 times.
         scaler.scale_[scaler.scale_ < model.noise(scaler.mean_, config.hours)] = 1
-    inputs = scaler.transform(inputs)
+    estimator = Estimator(config, features, np.array([scaler.mean_, scaler.scale_]), [], np.zeros(0))
+    estimator, inputs = _guessing(estimator, source, scaler.transform(inputs), cube, fit_rng, report)
     targets: Any
     if tuned:
         targets = Targets.fit(inputs[:size], cube[:size], config.gaussians)
@@ -157,7 +188,7 @@ def _run(
         targets = np.array([min_max.data_min_, min_max.data_range_])
         wanted, loss = min_max.transform(cube), keras_fit.squared_error
 
-    estimator, history = Estimator(config, features, np.array([scaler.mean_, scaler.scale_]), [], targets), []
+    estimator, history = replace(estimator, targets=targets), []
     seen = model.observe(config.hours, config.seed, **watched)
     recorder = Recorder(model, config.epochs, inputs[size:], cube[size:], watched, seen)
 
@@ -171,7 +202,7 @@ def _run(
     data = (inputs[:size], wanted[:size]), (inputs[size:], wanted[size:])
     fitted = keras_fit.fit(config, config.outputs, *data, loss, fit_rng, on_epoch)
 
-    signal_layers = _rebuilder(config, inputs, cube, fit_rng, report) if config.rebuild_epochs else None
+    signal_layers = _rebuilder(estimator, inputs, cube, fit_rng, report) if config.rebuild_epochs else None
 
     report("Testing", 0, 1)
     estimator = replace(estimator, weights=fitted.get_weights(), rebuilder=signal_layers)

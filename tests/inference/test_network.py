@@ -44,7 +44,7 @@ def test_pretrained_networks_are_accurate_and_honest(name):
     elif name in TELESCOPES:
         assert r2["A"] > 0.97
     elif model.parts.signal.name == "tanh":
-        assert network.signal_mean(r2) > {"1a": 0.98, "1d": 0.85, "1d-wide": 0.82}[name]
+        assert network.signal_mean(r2) > {"1a": 0.99, "1d": 0.86, "1d-wide": 0.85}[name]
     else:
         assert all(r2[parameter] > floor for parameter, floor in PHYSICAL_FLOORS.items())
         products = [score for product, score in network.scores.r2.items() if "*" in product]
@@ -65,7 +65,7 @@ def test_pretrained_networks_are_accurate_and_honest(name):
             assert name == "2a" or held[learned].mean() < share + slack
 
 
-@pytest.mark.parametrize("case", ["1d", "2d"])
+@pytest.mark.parametrize("case", ["1b", "1d", "2d"])
 def test_the_signals_band_is_about_as_tight_as_the_exact_posteriors(case):
     network, ratios = Network.pretrained(case), []
     for sky in fresh(network, 9)[1]:

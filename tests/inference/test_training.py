@@ -47,6 +47,35 @@ def test_a_rebuilder_tightens_the_band_and_is_stored(tmp_path):
         TrainingConfig(model, "paper", rebuild_epochs=1)
 
 
+def test_guesses_sharpen_the_signal_and_are_stored(tmp_path):
+    model = ForwardModel.case("2a", channels=64)  # with next to no noise, only the MLPs limit the answer
+    sizes = {"spectra": 30_000, "layers": (32, 32), "epochs": 6, "gaussians": 2, "rebuild_epochs": 6}
+    trained = train(TrainingConfig(model, **sizes, guesses=2), tmp_path)
+    plain, network = train(TrainingConfig(model, **sizes)), Network.load(tmp_path)
+    assert network.scores.signal_error_mk < 0.8 * plain.scores.signal_error_mk
+    assert "--guesses 2" in network.command
+
+    spectra = dataset.spectra(model, np.linspace([0.3] * 4, [0.7] * 4, 3), 1000, np.random.default_rng(0))
+    together = network.predict(spectra)["f_star"]
+    np.testing.assert_array_equal(together, trained.predict(spectra)["f_star"])
+    np.testing.assert_allclose(together, [network.predict(one)["f_star"] for one in spectra], rtol=1e-3)
+    with pytest.raises(ValueError, match="guesses needs the tuned recipe"):
+        TrainingConfig(model, "paper", guesses=1)
+
+
+def test_a_network_with_guesses_asks_for_its_signals_code(tmp_path):
+    def dip(freq_mhz, depth=0.1):
+        return -depth * np.exp(-(((freq_mhz - 80) / 10) ** 2))
+
+    model = ForwardModel.build(signal=dip, channels=32, priors={"depth": (0.05, 0.2)})
+    train(TrainingConfig(model, spectra=5000, layers=[16], epochs=3, guesses=1), tmp_path)
+    with pytest.raises(ValueError, match="is Python code, which no file holds"):
+        Network.load(tmp_path)
+    with pytest.warns(ExtrapolationWarning, match="on 1 of 2 spectra.*cannot come from this model"):
+        found = Network.load(tmp_path, dip).predict(np.outer([1, -1], model.observe(seed=0)))
+    np.testing.assert_allclose(found["depth"], [0.1, np.nan], atol=0.01)
+
+
 def test_another_seed_gives_another_run():
     one, two = (train(TrainingConfig(SMALL, spectra=600, layers=[8], epochs=1, seed=seed)) for seed in (1, 2))
     assert one.history[0, 0] != two.history[0, 0]
