@@ -206,7 +206,7 @@ def _sampled(spectrum: Spectrum, name: str, model: ForwardModel, noise: str, cur
     posterior = sampler.sample(likelihood, best, seed)
     draws = to_cube(model.parameters, posterior.draws)[:1000] if posterior.log_likelihood.size else best[None]
     signals = model.on(curve_mhz).evaluate(from_cube(model.parameters, draws), signal_only=True)
-    depth = Estimate(*np.quantile(np.maximum(-signals.min(axis=1), 0), [0.5, 0.16, 0.84]).tolist())
+    depth = Estimate.of_depth(signals)
     terms, change = _common_prior(likelihood)
     change -= 0 if likelihood.known_noise else np.log(np.log(_LEVELS))
     evidence: tuple[float | None, float | None] = (

@@ -52,7 +52,7 @@ class JointRecovery(Displayed):
     def parameters(self) -> dict[str, Estimate]:
         """Medians with their 68% intervals; nothing if the sampler failed."""
         draws = self.posterior.draws if self.posterior.converged else {}
-        return {name: Estimate(*np.quantile(column, [0.5, 0.16, 0.84]).tolist()) for name, column in draws.items()}
+        return {name: Estimate.of(column) for name, column in draws.items()}
 
     @cached_property
     def doubts(self) -> list[str]:

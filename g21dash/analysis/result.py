@@ -256,7 +256,7 @@ class Recovery(Displayed):
         model, draws = self.likelihood.thinned().model, self.answers[self.method].draws[:1000]
         cube = self.best[None] if self.method == LEAST_SQUARES else np.clip(draws, 0, 1)
         signals = np.atleast_2d(model.evaluate(from_cube(model.parameters, cube), signal_only=True))
-        return Estimate(*np.quantile(np.maximum(-signals.min(axis=1), 0), [0.5, 0.16, 0.84]).tolist())
+        return Estimate.of_depth(signals)
 
     @property
     def bias(self) -> tuple[float, float | None] | None:

@@ -3,6 +3,10 @@
 import math
 from typing import NamedTuple
 
+import numpy as np
+
+from g21dash.checks import Array
+
 
 class Estimate(NamedTuple):
     """A best value, with `low` and `high` bounding 68%."""
@@ -10,6 +14,16 @@ class Estimate(NamedTuple):
     value: float
     low: float
     high: float
+
+    @classmethod
+    def of(cls, draws: Array) -> "Estimate":
+        """The median and the central interval."""
+        return cls(*np.quantile(draws, [0.5, 0.16, 0.84]).tolist())
+
+    @classmethod
+    def of_depth(cls, signals_k: Array) -> "Estimate":
+        """Of the deepest absorption in each of the signals (N, F)."""
+        return cls.of(np.maximum(-signals_k.min(axis=1), 0))
 
     def rounded(self, value: float) -> str:
         """`value` to the second digit of this interval's width."""

@@ -1,7 +1,7 @@
 """One setting of the sliders, and all that follows from it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,6 +11,11 @@ from g21dash.physics import ionosphere, noise
 from g21dash.physics.breakdown import Breakdown
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.smooth_fits import smooth_terms
+
+
+@lru_cache(8)
+def _draws(seed: int, shape: tuple[int, ...]) -> Array:
+    return np.random.default_rng(seed).standard_normal(shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +32,13 @@ class Scene:
         return self.model.components(**self.values)
 
     @cached_property
+    def sigma_k(self) -> Array:
+        return self.model.noise(self.parts.antenna, self.hours, self.values)
+
+    @cached_property
     def observed(self) -> Array:
         """What `ForwardModel.observe` gives, digit for digit."""
-        return self.model.add_noise(self.parts.antenna, self.hours, self.seed, self.values)
+        return self.parts.antenna + self.sigma_k * _draws(self.seed, self.sigma_k.shape)
 
     def _less_foreground(self, temperature_k: Array) -> Array:
         weight = 1 / np.maximum(np.abs(self.parts.antenna), noise.MIN_SYSTEM_K)

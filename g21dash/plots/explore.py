@@ -171,7 +171,7 @@ class Panels:
 
     def leftover(self) -> Plot:
         scene = self.scene
-        noise = scene.model.noise(scene.parts.antenna, scene.hours, scene.values)
+        noise = scene.sigma_k
         floor = 1e3 * noise.min() / 10  # keeps zero crossings from stretching the axis
 
         def size(kelvin: Array) -> Array:

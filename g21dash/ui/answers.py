@@ -4,6 +4,7 @@ import json
 import zipfile
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from g21dash.analysis.agreement import Agreement
@@ -42,7 +43,7 @@ class Shown:
 
     Attributes
     ----------
-    files : {name: how to make it}.
+    corners, files : {name: how to make it}.
     chains : the ids of the stored chains that were run on the same problem.
     tasks : what a pending recovery or a planned job waits for.
     checked : the recovery with its checks so far, and without any stored chain.
@@ -53,7 +54,7 @@ class Shown:
     verdict: Markup
     plots: list[Plot] = field(default_factory=list)
     table: str = ""
-    corners: Mapping[str, Corner] = field(default_factory=dict)
+    corners: Mapping[str, Callable[[], Corner]] = field(default_factory=dict)
     files: Mapping[str, Callable[[], bytes]] = field(default_factory=dict)
     recovery: Recovery | None = None
     chains: Sequence[str] = ()
@@ -116,7 +117,7 @@ def of_recovery(recovery: Recovery) -> Shown:
         ),
         plots.overview(recovery),
         findings.numbers(recovery),
-        {name: corner(recovery, group) for name, group in groups.items() if group},
+        {name: cache(partial(corner, recovery, group)) for name, group in groups.items() if group},
         _files(recovery),
         recovery,
     )

@@ -1,6 +1,8 @@
 """A corner plot on the page. Its cells are SVG in a CSS grid: dozens of Bokeh plots would take seconds to appear."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -79,11 +81,29 @@ class CornerCard:
         self.corner: Corner | None = None
         self.drawing = ""
         self._drawn: Any = None
+        self._wanted: tuple[Callable[[], Corner] | None, bool] = None, False
+        self._made: tuple[Callable[[], Corner] | None, Corner | None] = None, None
         self.view = Drawing(styles=INHERIT | {"display": "grid", "width": "100%"}, stylesheets=STYLES, visible=False)
         self.view.on_msg(lambda event: self._receive(event.data))
 
-    def show(self, corner: Corner | None, pending: bool = False) -> None:
-        """Draw `corner`, or hide the card. `pending` veils it, for an answer to older settings."""
+    def show(self, make: Callable[[], Corner] | None, pending: bool = False) -> None:
+        """Draw what `make` gives, or hide the card. `pending` veils it, for an answer to older settings.
+
+        It is made in the background, so that the rest of the answer need not wait for it.
+        """
+        self._wanted = make, pending
+        if not make:
+            self._made = None, None
+        if pending or make is self._made[0]:
+            self._draw(self._made[1], pending)
+        if make and make is not self._made[0]:
+            self._visit.background("corner", make, partial(self._keep, make))
+
+    def _keep(self, make: Callable[[], Corner], made: Corner | ValueError) -> None:
+        self._made = make, None if isinstance(made, ValueError) else made
+        self.show(*self._wanted)
+
+    def _draw(self, corner: Corner | None, pending: bool) -> None:
         state = self._visit.state
         self.view.visible, dark = bool(corner), state.theme == "dark"
         self.corner = shown = replace(corner, title=f"{corner.title} (out of date)") if corner and pending else corner

@@ -32,11 +32,8 @@ def trough(recovery: Recovery) -> tuple[Estimate, Estimate | None]:
         recovery.best[None] if recovery.method == LEAST_SQUARES else recovery.answers[recovery.method].draws[:_DRAWS]
     )
     signals = model.on(freq).evaluate(from_cube(model.parameters, np.clip(draws, 0, 1)), signal_only=True)
-    depth, centre = (
-        Estimate(*np.quantile(values, [0.5, 0.16, 0.84]).tolist())
-        for values in (-signals.min(axis=1), freq[signals.argmin(axis=1)])
-    )
-    return stated or depth, centre if freq[0] < centre.value < freq[-1] else None
+    centre = Estimate.of(freq[signals.argmin(axis=1)])
+    return recovery.depth_k, centre if freq[0] < centre.value < freq[-1] else None
 
 
 def measured(estimate: Estimate, unit: str, scale: float = 1.0) -> str:

@@ -3,6 +3,7 @@
 None is read while the app starts, unless it is known to be there.
 """
 
+from base64 import b64encode
 from typing import Any
 
 import panel as pn
@@ -36,7 +37,8 @@ class JSComponent(_Unlinked, custom.JSComponent):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls._esm = cls.script
+        # The browser would otherwise parse the script as TypeScript, again for each component.
+        cls._esm = f'export {{render}} from "data:text/javascript;base64,{b64encode(cls.script.encode()).decode()}"'
 
     def receive(self, message: Any) -> None:
         """Act on what the script has sent."""

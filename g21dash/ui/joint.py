@@ -100,7 +100,7 @@ def _answer(
         return Shown(markup.join(markup.message(tone, heading, verdict["reason"]), _soft(words)), [left], files=files)
 
     freq, signals = plots.drawn_signals(model, found["draws"])
-    depth = Estimate(*np.quantile(np.maximum(-signals.min(axis=1), 0), [0.5, 0.16, 0.84]).tolist())
+    depth = Estimate.of_depth(signals)
     true_k = np.interp(freq, model.freq_mhz, truth.parts.signal) if truth else None
     bias = "" if true_k is None else findings.bias_words(depth, max(-float(true_k.min()), 0))
     rows = []

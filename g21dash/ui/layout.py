@@ -69,7 +69,7 @@ class Text(HTML):
 def caption(key: str, title: str, listed: Iterable[Series], dark: bool, symbol: str = "") -> dict[str, Any]:
     """The `words` of `caption.js`, with the explanation of this `key`. Of a symbol's tags, only <i> and <sub> count."""
     return {
-        "symbol": re.sub("&lt;(/?(?:i|sub))&gt;", r"<\1>", symbol.replace("<", "&lt;").replace(">", "&gt;")),
+        "symbol": symbol and re.sub("&lt;(/?(?:i|sub))&gt;", r"<\1>", symbol.replace("<", "&lt;").replace(">", "&gt;")),
         "title": title,
         "about": '<p>{text}</p><p class="equation">{equation}</p>'.format(**EXPLANATIONS[key]),
         "legend": [[s.label, colour(s.colour, dark), s.kind, s.dash, s.alpha] for s in listed],

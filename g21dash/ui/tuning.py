@@ -15,6 +15,7 @@ def tune_server() -> None:
     internals.fix_message_queue()
     threadpool_limits(1)  # the matrices are small, and BLAS threads that wait for a busy core slow a fit tenfold
     bokeh_settings.perform_document_validation.set_value(False)
+    bokeh_settings.simple_ids.set_value(bokeh_settings.simple_ids())  # or each message looks through the environment
     gc.set_threshold(20_000, 20, 20)  # a move makes thousands of short-lived objects, and no cycles
     gc.collect()
     gc.freeze()  # Bokeh collects garbage for each closed session, and need not look through the libraries each time

@@ -11,13 +11,14 @@ import param
 from panel.io.state import set_curdoc
 
 from g21dash.jobs import pool, tasks
-from g21dash.ui.batch import batch
+from g21dash.ui.batch import batch, restructuring
 from g21dash.ui.browser import Browser
 from g21dash.ui.runs import Runs
 from g21dash.ui.state import State
 
 # Work that takes a second has a thread of its own, so that a class doing it holds up nobody's upload or fit.
 _THREADS = {False: ThreadPoolExecutor(2, "g21dash"), True: ThreadPoolExecutor(1, "g21dash-slow")}
+_DRAWING_MS = 600
 
 
 class Visit(param.Parameterized):
@@ -80,6 +81,19 @@ class Visit(param.Parameterized):
         held, self._held = self._held, []
         for deliver in held:
             deliver()
+
+    def shortly(self, action: Callable[[], None]) -> None:
+        """Do `action` once the browser has had time to draw what is on its way. For a new page, do it now."""
+
+        def act() -> None:
+            with set_curdoc(self._document), batch():
+                restructuring()
+                action()
+
+        if self._document and pn.state.loaded:
+            self._document.add_timeout_callback(act, _DRAWING_MS)
+        else:
+            action()
 
     def warm_up(self) -> None:
         """Have a worker ready for `offload`."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import param
+from bokeh.core.property.validation import validate
 from bokeh.models import ColumnDataSource
 
 from g21dash.paths import asset
@@ -17,6 +18,7 @@ from g21dash.ui.internals import JSComponent
 
 SCRIPT = asset("wire.js")
 _SPARE_BYTES = 8000  # so much may be sent again unchanged
+_ENCODER = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=lambda scalar: scalar.tolist())
 
 
 class Numbers(NamedTuple):
@@ -40,7 +42,7 @@ class _Part(NamedTuple):
 
 def _json(value: Any) -> str:
     """With null for a number that is not finite."""
-    text = json.dumps(value, default=lambda scalar: scalar.tolist())
+    text = _ENCODER.encode(value)
     if "NaN" in text or "Infinity" in text:
         return json.dumps(json.loads(text, parse_constant=lambda _: None))
     return text
@@ -105,9 +107,9 @@ class Wired(JSComponent):
         # A part that starts to move may stay in "still" too, since the browser keeps its newest version.
         if is_wasteful or old.keys() - new.keys():
             names["still"], self._sorting = new.keys() - self._moving, self._sorting + 1
-        self._source.data.update(
-            {column: _packet({n: new[n] for n in new if n in held}, self._sorting) for column, held in names.items()}
-        )
+        packets = {column: _packet({n: new[n] for n in held}, self._sorting) for column, held in names.items()}
+        with validate(False):
+            self._source.data.update(packets)
         if (document := self._source.document) and not document.session_context:
             self.pushes += 1
 

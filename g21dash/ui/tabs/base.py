@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from g21dash.ui.internals import Row
 from g21dash.ui.layout import Grid, stack
 from g21dash.ui.visit import Visit
 
@@ -21,6 +22,12 @@ class Tab:
     @property
     def grids(self) -> list[Grid]:
         return [part for part in vars(self).values() if isinstance(part, Grid)]
+
+    def below_the_fold(self, *parts: Any) -> Row:
+        """A column that gets its `parts` after those in view have been drawn."""
+        column = stack()
+        self.visit.shortly(partial(column.extend, parts))
+        return column
 
     def follow(self) -> None:
         """Catch up with the state, and with the theme, the zoom, the enlarged plot and the end of a drag."""

@@ -76,8 +76,7 @@ class Ionosphere(Tab):
             self._controls,
             self._verdicts,
             self._series.view,
-            self._errors.view,
-            tables,
+            self.below_the_fold(self._errors.view, tables),
         ]
 
     def refresh(self) -> None:

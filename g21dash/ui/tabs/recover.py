@@ -73,8 +73,7 @@ class Recover(Tab):
             self._comparison.view,
             self._season.view,
             self._table,
-            self._corner_choice,
-            self.corner.view,
+            self.below_the_fold(self._corner_choice, self.corner.view),
         ]
         if self.state.source == "file" and self.runs.linked_chain in self.runs.ids("chain"):
             run = self.runs[self.runs.linked_chain]

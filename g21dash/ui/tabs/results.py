@@ -36,11 +36,7 @@ class Results(Tab):
         self._curves = Grid(visit, height=21, linked=False)
         self._papers = Grid(visit, height=21, most=4, linked=False)
         self._scores, self._reasons = Text(card=True), Text(card=True)
-        self.view.objects = [
-            self._controls,
-            self._waiting,
-            self._summary,
-            self._scatters.view,
+        rest = self.below_the_fold(
             stack(
                 stack(self._scores, flex="5 1 45em", width="auto"),
                 stack(self._reasons, flex="2 1 18em", width="auto"),
@@ -51,7 +47,8 @@ class Results(Tab):
             *self._show_ladder(board.ladder()),
             Text(_scoreboard(), card=True),
             self._papers.view,
-        ]
+        )
+        self.view.objects = [self._controls, self._waiting, self._summary, self._scatters.view, rest]
         self._papers.show(plots.papers_losses(board))
 
     @property
