@@ -150,6 +150,26 @@ def sliders(count):
         row(name, value, found[1][name][0], unit)
 
 
+async def dragged(server, name):
+    """The server's CPU milliseconds for each of 30 moves a second, from one visitor who draws nothing."""
+    (student,), process = (await arrive(server, 1))[0], psutil.Process(server.process.pid)
+    before, values = cpu_seconds(process), np.linspace(8, 12, 150).tolist()
+    for value in values:
+        await asyncio.gather(student.use("sidebar", name=name, value=value, dragging=True), asyncio.sleep(1 / 30))
+    return 1e3 * (cpu_seconds(process) - before) / len(values)
+
+
+def drag(_count):
+    heading(RELEASE)
+    with ours() as now, released() as then:
+        for name in ("T_z0", "TEC"):
+            row(
+                f"One drags `{name}`: server CPU for each move",
+                *(asyncio.run(dragged(s, name)) for s in (now, then)),
+                "ms",
+            )
+
+
 async def while_training(server, count):
     students, _ = await arrive(server, count or HALL)
     idle = await slide(students)
@@ -196,17 +216,18 @@ async def everyone_trains(server, count):
     print(f"{len(places)} distinct places in the queue, and at most {figure(peak)} MB in all.")
 
 
+BESIDE_THE_RELEASE = {"sliders": sliders, "drag": drag}
 ON_OUR_SERVER = {"busy": while_training, "tabs": tabs, "turnover": turnover, "training": everyone_trains}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"of sliders, {', '.join(ON_OUR_SERVER)} (default: all)")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(BESIDE_THE_RELEASE | ON_OUR_SERVER)} (default: all)")
     parser.add_argument("--visitors", type=int, help=f"(default: {HALL} for sliders and busy, and {CLASS} otherwise)")
     args = parser.parse_args()
     random.seed(0)
-    for part in args.parts or ["sliders", *ON_OUR_SERVER]:
-        if part == "sliders":
-            sliders(args.visitors)
+    for part in args.parts or BESIDE_THE_RELEASE | ON_OUR_SERVER:
+        if part in BESIDE_THE_RELEASE:
+            BESIDE_THE_RELEASE[part](args.visitors)
         else:
             with ours() as running:
                 asyncio.run(ON_OUR_SERVER[part](running, args.visitors))

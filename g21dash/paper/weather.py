@@ -74,7 +74,9 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0, fit
     point = posterior.mean()[0]
     if fitted and not seen:
         likelihood = Likelihood(model, data, model.noise(data, hours))
-        seen = verdict.model_doubts(likelihood, least_squares.refine(likelihood, point))
+        # If the network's own signal leaves only noise, so would the best fit, which takes five times as long.
+        if verdict.model_doubts(likelihood, start := least_squares.solve_linear(likelihood, point)):
+            seen = verdict.model_doubts(likelihood, least_squares.refine(likelihood, start))
     draws = from_cube(model.parameters, posterior.sample(64, np.random.default_rng(seed))[0])
     coarse = _coarse(model)
     error = coarse.evaluate(draws, signal_only=True).mean(axis=0) - coarse.evaluate(steady, signal_only=True)

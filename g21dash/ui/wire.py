@@ -18,6 +18,7 @@ from g21dash.ui.internals import JSComponent
 
 SCRIPT = asset("wire.js")
 _SPARE_BYTES = 8000  # so much may be sent again unchanged
+_TEXT_COST = 8  # text takes so many times longer to send than numbers
 _ENCODER = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=lambda scalar: scalar.tolist())
 
 
@@ -37,7 +38,7 @@ class _Part(NamedTuple):
     value: Any
     version: int
     text: str
-    size: int
+    cost: int
 
 
 def _json(value: Any) -> str:
@@ -55,16 +56,16 @@ def _packet(parts: Mapping[str, _Part], sorting: int = 0) -> list[dict[str, Any]
     """
     images: list[np.ndarray] = []
     entries, curves, start = [], [], 0
-    for name, (value, version, text, size) in parts.items():
+    for name, (value, version, text, _) in parts.items():
         if not isinstance(value, Numbers):
             entries.append(f'["{name}",{version},"json",{text}]')
         elif len(value.shape) > 1:
             entries.append(f'["{name}",{version},"image",{len(images)}]')
             images.append(np.frombuffer(value.data, value.dtype).reshape(value.shape))
         else:
-            entries.append(f'["{name}",{version},"{value.dtype}",[{start},{start + size}]]')
+            entries.append(f'["{name}",{version},"{value.dtype}",[{start},{start + len(value.data)}]]')
             curves.append(value.data)
-            start += size
+            start += len(value.data)
     joined = b"".join(curves) if curves else None
     return [{"index": f"[{','.join(entries)}]", "curves": joined, "images": images, "sorting": sorting}]
 
@@ -100,8 +101,8 @@ class Wired(JSComponent):
             return
         self._parts = new = {name: self._part(value) if name in changed else old[name] for name, value in parts.items()}
         moving = self._moving & new.keys()
-        spare = sum(new[name].size for name in moving - changed)
-        is_wasteful = spare > _SPARE_BYTES + 2 * sum(new[name].size for name in changed)
+        spare = sum(new[name].cost for name in moving - changed)
+        is_wasteful = spare > _SPARE_BYTES + 2 * sum(new[name].cost for name in changed)
         self._moving = changed if is_wasteful else moving | changed
         names = {"moving": self._moving}
         # A part that starts to move may stay in "still" too, since the browser keeps its newest version.
@@ -115,4 +116,4 @@ class Wired(JSComponent):
 
     def _part(self, value: Any) -> _Part:
         text = "" if isinstance(value, Numbers) else _json(value)
-        return _Part(value, self._version, text, len(text or value.data))
+        return _Part(value, self._version, text, _TEXT_COST * len(text) or len(value.data))

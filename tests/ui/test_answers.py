@@ -132,7 +132,9 @@ def test_priors_survive_being_written_as_text():
 
 
 def test_a_shortfall_against_a_forecast_is_said_to_be_that():
-    assert re.search(r"falls short.* cable_phase 0\.\d\d against.*local forecast", reading(Network.pretrained("edges")))
+    network = Network.pretrained("edges")
+    worse = replace(network, scores=replace(network.scores, r2=network.scores.r2 | {"A": 0.5}))
+    assert re.search(r"falls short.* A 0\.50 against.*local forecast", reading(worse))
 
 
 @pytest.mark.parametrize("name", [name for name in PRETRAINED if name not in TELESCOPES])
