@@ -42,7 +42,7 @@ def test_train_see_download_and_upload(visit, tmp_path):
     visitor.sees("Pretrained edges: rebuilt signal")
     expect(visitor.page.get_by_text("Untrained: mean R²")).to_have_count(2)
     visitor.press("Replay")
-    visitor.sees("After epoch 16: mean R²")
+    visitor.sees(f"After epoch {Network.pretrained('edges').config.epochs}: mean R²")
     visitor.until(lambda: "epoch" not in visitor.query)
 
     visitor.press("See the results")
