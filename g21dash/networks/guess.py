@@ -1,7 +1,7 @@
 """A first guess at the parameters, and what its spectrum leaves unexplained, as more inputs for the next MLP.
 
-An MLP resolves about a hundredth of what it is shown, and a spectrum can be known to a millionth. The misfit of a
-guess is only a few times the noise, so the next MLP finds in it the detail that the first one lost.
+A feature can span a million times its noise, which is finer than an MLP resolves. The misfit of a guess is far
+smaller, so the next MLP finds in it the detail that the first one lost.
 """
 
 from collections.abc import Callable

@@ -18,7 +18,7 @@ from g21dash.ui.internals import JSComponent
 
 SCRIPT = asset("wire.js")
 _SPARE_BYTES = 8000  # so much may be sent again unchanged
-_TEXT_COST = 8  # text takes so many times longer to send than numbers
+_TEXT_COST = 8  # a rough weight: text is encoded again for each message, and numbers are only copied
 _ENCODER = json.JSONEncoder(check_circular=False, separators=(",", ":"), default=lambda scalar: scalar.tolist())
 
 
