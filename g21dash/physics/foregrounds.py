@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.polynomial.polynomial import polyvander
 
 from g21dash.checks import Array
 from g21dash.parameters import Parameter, Values, within
@@ -55,7 +56,7 @@ class LogPolynomial(Foreground):
         return self.unstraightened(total)
 
     def basis(self, freq_mhz: Array) -> Array:
-        return np.vander(self.prepare(freq_mhz), len(self.linear), increasing=True)
+        return polyvander(self.prepare(freq_mhz), len(self.linear) - 1)
 
     def straightened(self, temperature_k: Array) -> Array:
         return np.log10(temperature_k)

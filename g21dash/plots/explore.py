@@ -40,17 +40,27 @@ class Panels:
     pins: Sequence[tuple[str, Scene]] = ()
     spread: ForwardModel | None = None
 
-    def all(self, leftover: Plot | None = None) -> list[Plot]:
-        """The panels that the model has something to show in. An earlier `leftover` saves the costliest."""
-        model, parts = self.scene.model, self.scene.model.parts
-        has_sky = model.has_foreground or parts.cmb or bool(self.scene.parts.effects)
-        has_signal = any(
-            scene.model.parts.signal.name != NONE for scene in (self.scene, *(pinned for _, pinned in self.pins))
-        )
+    def all(self) -> list[Plot]:
+        """The panels that the model has something to show in."""
+        return [*self.of_signal(), *self.of_sky()]
+
+    @property
+    def _has_sky(self) -> bool:
+        parts = self.scene.model.parts
+        return self.scene.model.has_foreground or parts.cmb or bool(self.scene.parts.effects)
+
+    def of_signal(self) -> list[Plot]:
+        """Those that only the signal's own parameters change."""
+        scenes = self.scene, *(pinned for _, pinned in self.pins)
+        has_signal = any(scene.model.parts.signal.name != NONE for scene in scenes)
+        shown = [(self.signal, has_signal or not self._has_sky), (self.thermal, self.scene.model.has_history)]
+        return [panel() for panel, wanted in shown if wanted]
+
+    def of_sky(self, leftover: Plot | None = None) -> list[Plot]:
+        """The others. An earlier `leftover` saves the costliest."""
+        model = self.scene.model
         shown = [
-            (self.signal, has_signal or not has_sky),
-            (self.thermal, model.has_history),
-            (self.sky, has_sky),
+            (self.sky, self._has_sky),
             (self.refraction, model.has_refraction),
             (self.excess, model.has_absorption),
             (self.instrument, bool(self.scene.parts.instrument)),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from g21dash.physics import cosmology
 FREQUENCY = "Frequency (MHz)"
 _REDSHIFTS = (10, 20, 6, 30, 15, 8, 50, 12, 25, 40, 7, 9, 17, 13, 14, 11, 18, 16, 22, 35)  # in order of preference
 _FINER_REDSHIFTS = (np.arange(5, 61), np.arange(10, 121) / 2, np.arange(50, 601) / 10)  # for a narrow band or a zoom
+_STYLE = attrgetter("label", "colour", "kind", "dash", "width", "alpha", "listed", "right", "align")
+_WORDS = attrgetter("key", "title", "symbol", "x_label", "y_label", "right_label")
+_AXES = attrgetter("log_x", "log_y", "x_ticks", "y_ticks", "redshift_axis", "is_map")
 NOT_VALID = "Model not valid: rays reflect"
 
 
@@ -60,8 +64,8 @@ class Series:
 
     @property
     def style(self) -> tuple[Any, ...]:
-        """All that is not data. While it stays the same, a live plot is updated in place."""
-        return self.label, self.colour, self.kind, self.dash, self.width, self.alpha, self.right, self.x is None
+        """All that is not data."""
+        return *_STYLE(self), self.x is None
 
     @property
     def edges(self) -> tuple[Range, Range]:
@@ -122,6 +126,12 @@ class Plot:
     def shades(self) -> Shades | None:
         """The colour bar, if it has an image."""
         return next((series.shades for series in self.series if series.shades), None)
+
+    @property
+    def frame(self) -> tuple[Any, ...]:
+        """All but the data, the limits and the note. While it stays the same, a live plot is updated in place."""
+        bar = self.shades and (self.shades.label, self.shades.palette, self.shades.log)
+        return _WORDS(self), _AXES(self), bar, [series.style for series in self.series]
 
     @property
     def is_shaded(self) -> bool:

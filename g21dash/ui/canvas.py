@@ -6,7 +6,6 @@ Bokeh's Python models would take the server ten times as long to build and to se
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -56,21 +55,14 @@ def _fits(plot: Plot) -> bool:
 
 
 def looks_the_same(drawn: Plot, plot: Plot) -> bool:
-    """Whether `plot` has the lines of the one `drawn`, to well under a pixel at that one's limits."""
-    if not drawn.y_limits or drawn.x is not plot.x or len(drawn.series) != len(plot.series):
+    """Whether `plot` has the lines of the one `drawn`, which has the same frame, to well under a pixel."""
+    if not drawn.y_limits or drawn.x is not plot.x or drawn.is_shaded or plot.is_shaded:
         return False
     low, high = drawn.y_limits
     reach = _UNSEEN * (math.log(high / low) if drawn.log_y else high - low)
-    frame = attrgetter("title", "y_label", "log_y", "is_shaded")
-    return (
-        frame(drawn) == frame(plot)
-        and not plot.is_shaded
-        and all(
-            new.x is None
-            and (new.kind, old.style) == ("line", new.style)
-            and (np.abs(np.subtract(new.y, old.y)) < (np.multiply(reach, old.y) if drawn.log_y else reach)).all()
-            for old, new in zip(drawn.series, plot.series, strict=True)
-        )
+    return all(series.x is None and series.kind == "line" for series in plot.series) and all(
+        (np.abs(np.subtract(new.y, old.y)) < (np.multiply(reach, old.y) if drawn.log_y else reach)).all()
+        for old, new in zip(drawn.series, plot.series, strict=True)
     )
 
 
@@ -85,36 +77,36 @@ class Canvas:
 
     def __init__(self) -> None:
         self.parts: dict[str, Any] = {}
+        self._frame: dict[str, Any] = {}
         self._axes: Any = None
-        self._styles: Any = None
-        self._y_home: Range = (0, 1)
+        self._y_home: Range | None = None
 
-    def show(self, plot: Plot, dark: bool, large: bool, zoom: Mapping[str, Range]) -> Plot:
-        """Describe `plot`, with the axes named in `zoom` at those limits. Returns it with the limits on the screen."""
-        shape, tables = _shape(plot), marks.tables(plot)
+    def frame(self, plot: Plot, dark: bool, large: bool) -> None:
+        """Describe all that this plot has in common with those of the same `Plot.frame`."""
+        shape = _shape(plot)
         labels = [
             {"label": label, "ticks": list(ticks.items())}
             for label, ticks in ((plot.x_label, plot.x_ticks), (plot.y_label, plot.y_ticks))
         ]
-        styles = [dark, large, shape, plot.x_label, plot.y_label, *(series.style for series in plot.series)]
-        drawn = self.parts["marks"] if styles == self._styles else marks.describe(plot, dark, large)
-        is_new = (plot.title, shape, labels) != self._axes
-        self._axes, self._styles = (plot.title, shape, labels), styles
+        if (plot.title, shape, labels) != self._axes:
+            self._axes, self._y_home = (plot.title, shape, labels), None
+        drawn = marks.describe(plot, dark, large)
+        self._frame = {"shape": shape, "look": _look(dark, large), "labels": labels, "marks": drawn}
 
+    def show(self, plot: Plot, zoom: Mapping[str, Range]) -> Plot:
+        """Describe `plot`, with the axes named in `zoom` at those limits. Returns it with the limits on the screen."""
+        tables = marks.tables(plot)
         homes: dict[str, Range] = {}
         fits = not zoom and _fits(plot)
         if not plot.is_map:
-            wanted = plot.y_extent()
-            self._y_home = wanted if is_new or plot.y_limits else _steady(self._y_home, wanted, plot.log_y)
+            now, wanted = self._y_home, plot.y_extent()
+            self._y_home = _steady(now, wanted, plot.log_y) if now and not plot.y_limits else wanted
             homes = {"x": plot.x_extent(), "y": self._y_home}
             homes |= {"right": plot.right_limits} if plot.right_label else {}
             views = {"right": plot.right_limits} | homes | dict(zoom)
             plot = replace(plot, x_limits=views["x"], y_limits=views["y"], right_limits=views["right"])
         self.parts = {
-            "shape": shape,
-            "look": _look(dark, large),
-            "labels": labels,
-            "marks": drawn,
+            **self._frame,
             "view": {
                 "fits": fits,
                 "limits": {side: (home, zoom.get(side, home)) for side, home in homes.items()},

@@ -176,7 +176,7 @@ class Controls(wire.Wired):
 
     def receive(self, message: dict[str, Any]) -> None:
         field, resets = self._fields.get(message["name"]), self._state.last_reset[0]
-        with load.handling(), batch():
+        with load.handling(bool(message.get("dragging"))), batch():
             self._is_handling = True
             try:
                 if field and message.get("resets", resets) == resets:

@@ -83,29 +83,31 @@ class Card:
         self._visit, self._tab, self._may_link = visit, tab, linked
         self._canvas = canvas.Canvas()
         self._showing: Any = None
+        self._frame: Any = None
         self._caption: dict[str, Any] = {}
         self._drawn: Plot
 
     def show(self, plot: Plot, pending: bool = False) -> None:
         """Describe `plot` in `parts`. `pending` veils it, for an answer to older settings."""
         state, self.pending = self._visit.state, pending
-        if (showing := (plot, state.theme, state.projector, state.zoom)) == self._showing:
+        dark, large, zoomed = state.theme == "dark", state.projector, state.zoom
+        if (showing := (plot, dark, large, zoomed)) == self._showing:
             return
-        self.plot, is_same_look = plot, self._showing and showing[1:] == self._showing[1:]
-        if state.dragging and is_same_look and canvas.looks_the_same(self._drawn, plot):
+        self.plot, self._caption["note"] = plot, plot.typeset_note
+        if (frame := (plot.frame, *showing[1:])) != self._frame:
+            self._frame, self._linked = frame, self._may_link and plot.x_label == FREQUENCY
+            self._canvas.frame(plot, dark, large)
+            self._words = caption(plot.key, plot.title, (s for s in plot.series if s.listed), dark, plot.symbol)
+        elif state.dragging and canvas.looks_the_same(self._drawn, plot):  # the curves follow when the slider rests
             self.on_screen = replace(self._drawn, series=plot.series, note=plot.note)
-            self._caption["note"] = plot.typeset_note  # the curves follow when the slider comes to rest
+            self._showing = None
             return
-        self._showing, dark = showing, state.theme == "dark"
-        self._linked = self._may_link and plot.x_label == FREQUENCY
-        self._drawn = self._canvas.show(plot, dark, state.projector, self._zoom() if state.zoom else {})
-        self.on_screen = self._drawn
-
-        words = caption(plot.key, plot.title, (series for series in plot.series if series.listed), dark, plot.symbol)
+        self._showing, words = showing, self._words
+        self.on_screen = self._drawn = self._canvas.show(plot, self._zoom() if zoomed else {})
         if self.on_screen.is_shaded:
-            words["legend"].append([NOT_VALID, colour("grey", dark), "band", "solid", 0.25])
-            words["about"] += _REFLECTION
-        self._caption = {"words": words, "note": plot.typeset_note}
+            shade = [NOT_VALID, colour("grey", dark), "band", "solid", 0.25]
+            words = words | {"legend": [*words["legend"], shade], "about": words["about"] + _REFLECTION}
+        self._caption["words"] = words
 
     @property
     def parts(self) -> dict[str, Any]:

@@ -104,7 +104,8 @@ def _usable(name: str, items: list[str], tables: Tables, problems: list[str]) ->
 
 
 def scene_of(state: State) -> Scene:
-    return Scene(state.model, state.values, state.hours, state.seed)
+    model = state.model
+    return Scene(model, state.values_for(model), state.hours, state.seed)
 
 
 def computed(scene: Scene) -> Scene:

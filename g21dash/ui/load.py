@@ -12,13 +12,16 @@ _MEMORY_SECONDS = 1.0
 class _Load:
     busy = 0.0  # seconds spent on controls, each fading with its age
     moved = 0.0  # when any visitor last used one
+    dragged = 0.0  # and last did so in a drag, when more is about to follow
 
 
 @contextmanager
-def handling() -> Iterator[None]:
+def handling(dragging: bool = False) -> Iterator[None]:
     """Around the handling of a control's message."""
     started = time.monotonic()
     _Load.busy, _Load.moved = _Load.busy * math.exp((_Load.moved - started) / _MEMORY_SECONDS), started
+    if dragging:
+        _Load.dragged = started
     used = time.thread_time()
     try:
         yield
@@ -32,11 +35,12 @@ def is_crowded() -> bool:
 
 
 def give_way(*_: object, **__: object) -> None:
-    """Wait, for two seconds at most, until no control has moved for 80 ms. Slow work calls this between its steps.
+    """Wait, for two seconds at most, until no slider has been dragged for 80 ms.
 
-    It shares one interpreter with the sliders, which would otherwise get only half of it.
+    Slow work calls this between its steps. It shares one interpreter with the sliders, which would otherwise get only
+    half of it.
     """
     for _attempt in range(25):
-        if (rest := _Load.moved + 0.08 - time.monotonic()) <= 0:
+        if (rest := _Load.dragged + 0.08 - time.monotonic()) <= 0:
             return
         time.sleep(rest)

@@ -81,13 +81,18 @@ class State(
 
     def values_with(self, **settings: Any) -> dict[str, float]:
         """The `values` that the page would have with some settings replaced."""
-        names = [p.name for p in self.model_with(**settings).inputs if p.name in SLIDERS]
+        return self.values_for(self.model_with(**settings), **settings)
+
+    def values_for(self, model: ForwardModel, **settings: Any) -> dict[str, float]:
+        """`values_with`, for a caller that has the model already."""
+        names = [p.name for p in model.inputs if p.name in SLIDERS]
         values = self.pick(*names) | settings | self._implied(settings)
         return {name: values[name] for name in names}
 
     def _implied(self, settings: dict[str, Any]) -> dict[str, float]:
-        chosen = self.pick("telescope", *TELESCOPE, "lst") | settings
-        return implied(chosen) if chosen["telescope"] else {}
+        if not settings.get("telescope", self.telescope):
+            return {}
+        return implied(self.pick(*TELESCOPE, "lst") | settings)
 
     @property
     def for_telescope(self) -> dict[str, Any]:

@@ -36,6 +36,16 @@ def test_one_plot_and_one_slider_fill_the_page_and_the_link(visit):
     assert "plot" not in visitor.query
 
 
+def test_what_lies_below_the_fold_arrives_though_its_tab_is_left_at_once(visit):
+    visitor = visit()
+    visitor.plots(6)
+    for name in ("Results", "Ionosphere", "Explore", "Results"):
+        visitor.tab(name)
+    expect(visitor.page.get_by_text("Reading the scores")).to_have_count(1)
+    visitor.tab("Ionosphere")
+    visitor.sees("Where a network stops working")
+
+
 def test_the_corner_plot_fills_the_page_whole(visit):
     visitor = visit("tab=Recover")
     visitor.sees("the signal survives its rivals")

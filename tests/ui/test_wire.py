@@ -1,6 +1,7 @@
 """What the page is sent, and how little of Panel's insides that takes."""
 
 import json
+import random
 import re
 import subprocess
 import sys
@@ -17,7 +18,8 @@ from g21dash.plots.tables import plot_csv
 from g21dash.ui import load, wire
 from g21dash.ui.controls import GAPS
 from g21dash.ui.layout import Cards
-from g21dash.ui.session import open_link
+from g21dash.ui.session import Dashboard, open_link
+from g21dash.ui.state import DEFAULTS, State
 from tests.conftest import ROOT
 
 CURVES = st.sampled_from([1.0, 2.0, np.nan]).map(lambda value: wire.Numbers.of(np.full(3000, value, "float32")))
@@ -94,6 +96,52 @@ def test_a_drag_leaves_out_only_what_cannot_be_seen_and_its_end_sends_that():
         assert len({tuple(plot_csv(card.on_screen) for card in grid.cards) for grid in grids}) == 1
         dragged.visit.state.assign(dragging=False)
         assert stale() == []
+
+
+CHANGES = {
+    "T_z0": [8.0, 8.001, 12.0],
+    "TEC": [10.0, 10.001, 60.0],
+    "hours": [1.0, 1000.0],
+    "seed": [0, 1],
+    "case": ["1a", "1d", "2d"],
+    "signal": ["", "none", "gaussian"],
+    "foreground": ["", "none", "edges5"],
+    "fmax": [None, 100.0],
+    "spread": [False, True],
+    "theme": ["light", "dark"],
+    "projector": [False, True],
+    "mystery": [None, 3],
+    "zoom": [[], ["Explore.frequency~60~90"]],
+    "pin": [[], ["Early|T_z0=14"]],
+}
+STEPS = [(name, value) for name, values in CHANGES.items() for value in values]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_way_to_some_settings_draws_what_their_link_does(seed):
+    def drawn(page):  # all but the limits, which move only when they must
+        cards = page.tabs["Explore"].grids[0].cards
+        return [{name: part for name, part in card.parts.items() if name != "view"} for card in cards]
+
+    page = open_link({})
+    state, rng = page.visit.state, random.Random(seed)
+    for name, value in rng.sample(2 * STEPS, 2 * len(STEPS)):
+        state.assign(**{name: value}, dragging=rng.random() < 0.5)
+        state.assign(dragging=False)
+        assert drawn(page) == drawn(Dashboard(State(**state.pick(*DEFAULTS)))), (name, value)
+
+
+def test_slow_work_gives_way_to_a_drag_but_not_to_its_end(monkeypatch):
+    clock = SimpleNamespace(now=100.0)
+    timer = SimpleNamespace(monotonic=lambda: clock.now, thread_time=lambda: 0.0)
+    timer.sleep = lambda seconds: setattr(clock, "now", clock.now + seconds)
+    monkeypatch.setattr(load, "_Load", SimpleNamespace(busy=0.0, moved=0.0, dragged=0.0))
+    monkeypatch.setattr(load, "time", timer)
+    for dragging, until in ((False, 100), (True, 100.08)):
+        with load.handling(dragging):
+            pass
+        load.give_way()
+        assert clock.now == pytest.approx(until)
 
 
 def test_in_a_crowd_the_smooth_fit_is_veiled_until_the_slider_rests(monkeypatch):

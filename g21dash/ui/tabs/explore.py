@@ -27,6 +27,7 @@ class Explore(Tab):
         super().__init__(visit)
         self._label = ""
         self._ares: Any = None  # ARES's last signal, or its error
+        self._of_signal: list[Plot] = []
         self._toolbar, self._text = Controls(self.state), Text()
         self._grid = Grid(visit, fill=True)
         self.view.objects = [self._toolbar, self._text, self._grid.view]
@@ -35,24 +36,31 @@ class Explore(Tab):
         state = self.state
         if self.changed("toolbar", "case", "signal", "mystery", "pin", also=self._label):
             self._toolbar.show(self._tools() if state.mystery is None else self._mystery_tools())
-        wants_ares = state.ares and state.model.parts.signal.name == "tanh" and state.mystery is None
-        if wants_ares:
+        if state.mystery is None:
+            self._show_panels()
+        elif self.changed("plots", *MODEL, "pin", "mystery", "easy", "reveal"):
+            self._show_mystery(mystery(state.model.parts.signal.name, state.mystery, state.easy))
+
+    def _pinned(self) -> list[tuple[str, Scene]]:
+        return [link.unpin(text, self.state.tables) for text in self.state.pin]
+
+    def _show_panels(self) -> None:
+        state, scene = self.state, link.scene_of(self.state)
+        if wants_ares := state.ares and scene.model.parts.signal.name == "tanh":
             self.ask("ares", *BAND, *ares_bridge.KEYWORDS, job=self._ares_job, then=self._show_ares)
         answer = self._ares if wants_ares else None
         # In a crowd, the smooth fit waits for the slider to rest, and is veiled until then.
         held = [plot for plot in self._grid.plots if plot.key == "leftover"] if state.dragging and is_crowded() else []
-        shown = wants_ares, id(answer), "ares" in self.pending, bool(held)
-        if not self.changed("plots", *MODEL, "spread", "pin", "mystery", "easy", "reveal", also=shown):
-            return
-        pinned = [link.unpin(text, state.tables) for text in state.pin]
-        if state.mystery is not None:
-            self._show_mystery(pinned, mystery(state.model.parts.signal.name, state.mystery, state.easy))
+        shown = scene.model, scene.values, wants_ares, id(answer), "ares" in self.pending, bool(held)
+        if not self.changed("plots", "hours", "seed", "spread", "pin", also=shown):
             return
         try:
-            panels = Panels(
-                link.computed(link.scene_of(state)), pinned, experiment.as_set(state) if state.spread else None
-            )
-            plots, words = panels.all(*held), ""
+            spread = experiment.as_set(state) if state.spread else None
+            panels = Panels(link.computed(scene), self._pinned(), spread)
+            values = [scene.values.get(p.name) for p in scene.model.parts.signal.parameters]
+            if self.changed("signal", "pin", also=(scene.model, values, spread)):
+                self._of_signal = panels.of_signal()
+            plots, words = [*self._of_signal, *panels.of_sky(*held)], ""
         except ValueError as error:
             self._text.show(markup.message("bad", "Nothing can be drawn.", f"{error}."))
             self._grid.show([])
@@ -60,7 +68,7 @@ class Explore(Tab):
         if isinstance(answer, ValueError):
             words = markup.message("warn", "ARES cannot be used.", str(answer))
         elif wants_ares:
-            plots[:1] = with_ares(plots[0], panels.scene, None if "ares" in self.pending else answer)
+            plots[:1] = with_ares(plots[0], scene, None if "ares" in self.pending else answer)
         self._text.show(words)
         self._grid.show(plots, pending=held)
 
@@ -128,7 +136,7 @@ class Explore(Tab):
         easy = setting("easy") if CASES[fullest(self.state.model.parts.signal.name)].signal in EASY else None
         return [setting("mystery"), easy, setting("reveal"), button("Another", self._new_mystery), leave]
 
-    def _show_mystery(self, pinned: list[tuple[str, Scene]], hidden: Mystery) -> None:
+    def _show_mystery(self, hidden: Mystery) -> None:
         state, model = self.state, hidden.network.model  # it has its own band and parts, whatever the sidebar's were
         guess = Scene(
             model, state.pick(*(p.name for p in hidden_parameters(model.parts.signal, state.easy))), state.hours
@@ -152,7 +160,7 @@ class Explore(Tab):
             ]
             words.append(markup.table(["", *hidden.truth, "χ² per channel"], cells))
         plots: list[Plot] = [
-            mystery_plots.over_signal(Panels(guess, pinned).signal(), hidden, guess.values, state.reveal),
+            mystery_plots.over_signal(Panels(guess, self._pinned()).signal(), hidden, guess.values, state.reveal),
             mystery_plots.mismatch(hidden, guess.values),
         ]
         self._text.show(*words)

@@ -152,11 +152,6 @@ def _verdict(trial: Trial) -> list[str]:
     return ["Trusted", error, "It passes every check."]
 
 
-@lru_cache(8)
-def _weather(tec: float | None, t_e: float, percent: float, seed: int) -> Weather:
-    return Weather.measured(t_e) if tec is None else Weather.uniform(tec, t_e, percent, seed)
-
-
 @lru_cache(48)
 def _trial(network: str, series: Weather, seed: int, **values: float) -> Trial:
     return weather.trial(Network.pretrained(network), series, values, seed)
@@ -164,7 +159,10 @@ def _trial(network: str, series: Weather, seed: int, **values: float) -> Trial:
 
 def _trials(state: State) -> Outcome:
     values, names, seed = state.all_values, ("TEC", "T_e"), state.seed
-    series = _weather(None if state.weather == "measured" else values["TEC"], state.T_e, state.fluctuation, seed)
+    if state.weather == "measured":
+        series = Weather.measured(state.T_e)
+    else:
+        series = Weather.uniform(values["TEC"], state.T_e, state.fluctuation, seed)
     trials = {
         label: _trial(name, series, seed, **Network.pretrained(name).model.own(values))
         for label, name in _NETWORKS.items()
