@@ -7,7 +7,7 @@ function card(model, parts, index) {
   const frame = Object.assign(document.createElement("div"), {className: "figure"})
   const words = caption((save) => send({save}), () => send({enlarge: parts.grid.enlarged !== index}))
   root.append(words.root, frame)
-  let drawn = null, applied = {}, written = {}
+  let drawn = null, element = null, applied = {}, written = {}
   const isNew = (seen, name) => seen[name] !== part(name) && (seen[name] = part(name), true)
   const images = new WeakMap(), column = (value) => value.shape ? images.get(value) ?? images.set(value, [value]).get(value) : value
   const tables = () => part("columns").map((names, i) => Object.fromEntries(names.map((name) => [name, column(part(`${i} ${name}`))])))
@@ -24,7 +24,8 @@ function card(model, parts, index) {
       this.isStale = false
       if (isNew(applied, "shape")) {
         drawn?.remove()
-        const element = document.createElement("div"), clicked = (x, y) => send({click: [x, y]})
+        const clicked = (x, y) => send({click: [x, y]})
+        element = document.createElement("div")
         frame.replaceChildren(element)
         drawn = figure(element, model.document.constructor, part("shape"), (zoom) => send({zoom}), parts.grid.clicks && clicked)
         applied = {shape: part("shape")}
@@ -35,6 +36,7 @@ function card(model, parts, index) {
       if (isNew(applied, "view")) drawn.view(part("view"))
       drawn.draw()
     },
+    attach(is) { if (element && is !== element.isConnected) frame.replaceChildren(...is ? [element] : []) },
     remove() { drawn?.remove(); words.remove(); root.remove() },
   }
 }
@@ -46,6 +48,9 @@ export function render({model, view}) {
     for (const {target, isIntersecting} of entries) for (const one of cards) if (one.root === target) one.isSeen = isIntersecting
     draw()
   })
+  // A Bokeh plot has some hundred style sheets, and each one in the page slows every other plot, even from a closed tab.
+  const sizer = new ResizeObserver(([{contentRect}]) => { for (const one of cards) one.attach(contentRect.width > 0) })
+  sizer.observe(root)
   function draw() {
     for (const one of cards) if (one.isStale && one.isSeen) one.draw()
     if (cards.some((one) => one.isStale)) later ??= setTimeout(drawUnseen, UNSEEN_MS)
@@ -79,6 +84,7 @@ export function render({model, view}) {
   const parts = wired(model, view, update)
   model.on("remove", () => {
     watcher.disconnect()
+    sizer.disconnect()
     for (const one of cards.splice(0)) one.remove()
   })
   update()

@@ -56,7 +56,7 @@ class LogPolynomial(Foreground):
         return self.unstraightened(total)
 
     def basis(self, freq_mhz: Array) -> Array:
-        return polyvander(self.prepare(freq_mhz), len(self.linear) - 1)
+        return np.asarray(polyvander(self.prepare(freq_mhz), len(self.linear) - 1), float)
 
     def straightened(self, temperature_k: Array) -> Array:
         return np.log10(temperature_k)
