@@ -13,7 +13,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from benchmarks.common import figure, seconds
 from benchmarks.servers import ours
@@ -115,8 +114,7 @@ def main(folder, browser, server):
     for size in SIZES:
         write_inputs(folder, size)
         for name, (call, (words, is_old), on_page) in features(folder, size).items():
-            with threadpool_limits(1):
-                times = [seconds(call, 1), on_page and page(browser, server, *on_page), command(words, folder, ROOT)]
+            times = [seconds(call, 1), on_page and page(browser, server, *on_page), command(words, folder, ROOT)]
             times.append(is_old and command(words, folder, os.environ["G21DASH_RELEASED"]))
             cells = [f"{figure(taken)} s" if taken else "–" for taken in times]
             print("|", " | ".join([name, *cells, f"{times[2] / times[3]:.2g}" if is_old else "–"]), "|", flush=True)

@@ -19,7 +19,7 @@ from g21dash.checks import Array
 from g21dash.display import Displayed, Summary
 from g21dash.inference.estimate import Estimate
 from g21dash.inference.progress import Report, silent
-from g21dash.parallel import in_rounds
+from g21dash.parallel import in_rounds, one_thread
 from g21dash.physics.parts import declared
 from g21dash.release import RELEASE
 from g21dash.spectrum import Spectrum
@@ -114,6 +114,7 @@ class Agreement(Displayed):
         return Summary(self.finding, header, rows)
 
 
+@one_thread()
 def fit_each(season: Season, signal: Any = DEFAULT_SIGNAL, *, report: Report = silent, **options: Any) -> Agreement:
     """Fit every spectrum as `fit` does, under the current `joblib.parallel_config`, and test whether they agree.
 
@@ -131,6 +132,7 @@ def fit_each(season: Season, signal: Any = DEFAULT_SIGNAL, *, report: Report = s
     return _fit_parts(season, groups_of(season, EACH), signal, options, report)
 
 
+@one_thread()
 def split(
     season: Season,
     by: str = SPLITS[0],
@@ -200,7 +202,7 @@ def _fit_parts(season: Season, groups: Groups, signal: Any, options: dict[str, A
     ]
     parts: list[Part] = []
     report("Fitting each", 0, len(calls))
-    for part in in_rounds(calls, 2):
+    for part in in_rounds(calls, per_worker=2, least=5):
         parts.append(part)
         report("Fitting each", len(parts), len(calls))
     return judged(season, groups, parts, signal_k)

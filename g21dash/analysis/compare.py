@@ -19,7 +19,7 @@ from g21dash.inference.estimate import Estimate
 from g21dash.inference.likelihood import Likelihood
 from g21dash.inference.progress import Report, silent
 from g21dash.networks.metrics import rms
-from g21dash.parallel import in_rounds
+from g21dash.parallel import in_rounds, one_thread
 from g21dash.parameters import Priors, Range, from_cube, to_cube
 from g21dash.physics.forward import ForwardModel
 from g21dash.release import RELEASE
@@ -304,6 +304,7 @@ def plan(
     return Comparison([], stated, _curve_mhz(spectrum)), trials
 
 
+@one_thread()
 def compare(
     spectrum: Spectrum,
     foregrounds: Sequence[Any] = FOREGROUNDS,
@@ -343,7 +344,7 @@ def compare(
     planned, trials = plan(spectrum, foregrounds, signals, sinusoids, noises, priors, seed)
     fits: list[Fitted] = []
     report("Comparing", 0, len(trials))
-    for fit in in_rounds([delayed(trial.fit)(spectrum) for trial in trials], per_worker=3):
+    for fit in in_rounds([delayed(trial.fit)(spectrum) for trial in trials], per_worker=3, least=12):
         fits.append(fit)
         report("Comparing", len(fits), len(trials))
     return replace(planned, fits=fits)

@@ -6,6 +6,7 @@ from typing import Any
 from g21dash.analysis import open_models, rivals, verdict
 from g21dash.analysis.result import LEAST_SQUARES, Recovery, least_squares_answer
 from g21dash.networks.metrics import rms
+from g21dash.parallel import one_thread
 from g21dash.parameters import Priors
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.signals.troughs import Trough
@@ -57,6 +58,7 @@ def begin(
     return Recovery(spectrum, likelihood, best, {LEAST_SQUARES: answer}, doubts, shapes, notes, quotes_best=True)
 
 
+@one_thread()
 def fit(
     spectrum: Spectrum,
     foreground: Any = DEFAULT_FOREGROUND,

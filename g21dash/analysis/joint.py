@@ -16,6 +16,7 @@ from g21dash.inference import least_squares, sampler
 from g21dash.inference.estimate import Estimate
 from g21dash.inference.posterior import Posterior
 from g21dash.inference.progress import Report, silent
+from g21dash.parallel import one_thread
 from g21dash.parameters import to_cube
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.galaxy import Galaxy
@@ -99,6 +100,7 @@ def _with_one_antenna(model: ForwardModel) -> ForwardModel:
     return model.with_parts(foreground=replace(galaxy, linear=tuple(n for n in galaxy.linear if n not in antenna)))
 
 
+@one_thread()
 def recover_jointly(
     spectra: Sequence[Spectrum],
     models: Sequence[ForwardModel],

@@ -6,6 +6,7 @@ from typing import Any
 
 from g21dash import checks
 from g21dash.inference.fisher import Forecast, forecast
+from g21dash.parallel import one_thread
 from g21dash.parameters import HOURS, Values
 from g21dash.physics.component import NONE
 from g21dash.physics.forward import ForwardModel
@@ -48,6 +49,7 @@ def without(model: ForwardModel, name: str, values: Values) -> ForwardModel:
     )
 
 
+@one_thread()
 def forecast_without(
     model: ForwardModel, left_out: str, hours: float = HOURS.fiducial, *, fixed: Collection[str] = (), **values: Any
 ) -> Forecast:

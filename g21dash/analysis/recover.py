@@ -22,6 +22,7 @@ from g21dash.inference.estimate import Estimate
 from g21dash.inference.likelihood import Likelihood
 from g21dash.inference.posterior import DRAWS
 from g21dash.networks.network import COVARYING, OVERCONFIDENT, Network
+from g21dash.parallel import one_thread
 from g21dash.parameters import check_hours
 from g21dash.physics.component import NONE
 from g21dash.physics.forward import CHANNEL_LIMITS, ForwardModel
@@ -125,6 +126,7 @@ def begin(spectrum: Spectrum, using: Network | ForwardModel, hours: float | None
     return replace(recovery, doubts=_truth_doubts(recovery) + doubts)
 
 
+@one_thread()
 def recover(spectrum: Spectrum, using: Network | ForwardModel, hours: float | None = None) -> Recovery:
     """Recover a spectrum's parameters, and judge them against rival models.
 

@@ -18,6 +18,7 @@ from g21dash.inference.posterior import DRAWS, Posterior
 from g21dash.inference.progress import Report, silent
 from g21dash.networks.metrics import rms
 from g21dash.networks.rebuilder import BAND_LEVELS
+from g21dash.parallel import one_thread
 from g21dash.parameters import from_cube, to_cube
 from g21dash.physics.forward import ForwardModel
 from g21dash.physics.scene import Scene
@@ -335,6 +336,7 @@ class Recovery(Displayed):
             answers[LEAST_SQUARES] = _checked(answers[LEAST_SQUARES], answer)
         return replace(self, answers=answers, chain=chain)
 
+    @one_thread()
     def run_chain(self, seed: int = 0, report: Report = silent) -> "Recovery":
         """The same with the exact posterior and its evidence, sampled in this process: see `inference.sampler`."""
         return self.with_chain(sampler.sample(self.likelihood, self.best, seed, report))

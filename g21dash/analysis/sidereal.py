@@ -12,6 +12,7 @@ from g21dash.analysis.joint import MAX_SPECTRA, JointRecovery, recover_jointly
 from g21dash.analysis.season import Season
 from g21dash.checks import Array
 from g21dash.inference.progress import Report, silent
+from g21dash.parallel import one_thread
 from g21dash.physics.forward import ForwardModel
 from g21dash.spectrum import Spectrum
 
@@ -61,6 +62,7 @@ def by_sidereal_time(
     return spectra, models
 
 
+@one_thread()
 def recover_season(
     season: Season,
     telescope: Telescope,

@@ -17,6 +17,7 @@ from g21dash import checks
 from g21dash.analysis import open_models
 from g21dash.checks import Array
 from g21dash.networks.metrics import rms
+from g21dash.parallel import one_thread
 from g21dash.parameters import Priors, from_cube
 from g21dash.spectrum import Spectrum
 
@@ -59,6 +60,7 @@ class _Cones:
         return min(self.signs, key=lambda signs: np.sum(self.residual(weighted, signs) ** 2))
 
 
+@one_thread()
 def smooth_fit(
     spectrum: Spectrum,
     terms: int = 7,

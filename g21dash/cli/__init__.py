@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from g21dash.cli import compare, fit, forecast, joint, output, recover, reproduce, season, serve, simulate, train
+from g21dash.parallel import one_thread
 from g21dash.physics import parts
 from g21dash.release import RELEASE
 
@@ -37,7 +38,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         parts.register_from_environment()
         args = _parser().parse_args(argv)
-        args.run(args)
+        with one_thread():
+            args.run(args)
     except (ValueError, OSError) as error:
         print(f"g21dash: {error}", file=sys.stderr)
         return 2

@@ -3,8 +3,6 @@
 from argparse import Namespace
 from pathlib import Path
 
-from threadpoolctl import threadpool_limits
-
 from g21dash import checks, paths
 from g21dash.analysis.result import Recovery
 from g21dash.cli import output
@@ -13,7 +11,7 @@ from g21dash.cli import output
 def finish(begun: Recovery, args: Namespace, sample: bool = False) -> None:
     """Try the rivals, sample the exact posterior if it is needed or asked for, save its draws, and print it all."""
     seed = checks.seed(args.seed)
-    with output.progress() as report, threadpool_limits(1):
+    with output.progress() as report:
         recovery = begun.finished(seed, report)
         if sample and not recovery.chain:
             recovery = recovery.run_chain(seed, report)

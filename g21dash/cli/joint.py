@@ -3,8 +3,6 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
 from g21dash.analysis.joint import MAX_SPECTRA, JointRecovery, recover_jointly
 from g21dash.analysis.sidereal import recover_season
 from g21dash.cli import options, output, reading
@@ -62,7 +60,7 @@ def _recover(args: Namespace, report: Report) -> JointRecovery:
 
 
 def run(args: Namespace) -> None:
-    with output.progress() as report, threadpool_limits(1):
+    with output.progress() as report:
         result = _recover(args, report)
     if args.json:
         output.as_json(result.to_dict())

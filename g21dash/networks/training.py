@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 from numpy.random import Generator
-from threadpoolctl import threadpool_limits
 
 from g21dash import paths
 from g21dash.checks import Array
@@ -25,6 +24,7 @@ from g21dash.networks.guess import Guess
 from g21dash.networks.mixture import Mixture, Targets
 from g21dash.networks.network import Network
 from g21dash.networks.replay import Recorder, Replay
+from g21dash.parallel import one_thread
 from g21dash.parameters import Values
 from g21dash.physics.forward import CHANNELS
 from g21dash.physics.parts import IONOSPHERES, SIGNALS, declared
@@ -97,7 +97,7 @@ def train(
     """
     if out is not None:
         _check_folder(Path(out), overwrite)
-    with threadpool_limits(1, user_api="blas"):  # joblib supplies the parallelism
+    with one_thread():  # joblib supplies the parallelism
         network, keras_model = _run(config, report, config.model.check(watched or {}), on_frame)
     if out is not None:
         _check_folder(Path(out), overwrite)  # another run may have finished there meanwhile

@@ -142,12 +142,12 @@ def test_a_season_with_no_signal_has_nothing_to_agree_on():
 def test_each_is_fitted_into_one_table():
     steps = []
     with joblib.parallel_config("threading", n_jobs=2):
-        result = fit_each(season(3, noise=0.3), "gaussian", report=lambda *step: steps.append(step))
+        result = fit_each(season(5, noise=0.3), "gaussian", report=lambda *step: steps.append(step))
     assert result.agrees
-    assert steps[-1] == ("Fitting each", 3, 3)
+    assert steps[-1] == ("Fitting each", 5, 5)
     rows = list(csv.DictReader(result.to_csv().decode().splitlines()[2:]))
-    assert [row["label"] for row in rows] == ["1", "2", "3"]
-    assert [float(row["A"]) for row in rows] == pytest.approx([0.5] * 3, abs=0.08)
+    assert [row["label"] for row in rows] == ["1", "2", "3", "4", "5"]
+    assert [float(row["A"]) for row in rows] == pytest.approx([0.5] * 5, abs=0.08)
 
 
 def test_bins_of_sidereal_time_cross_midnight():
