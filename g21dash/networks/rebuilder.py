@@ -44,13 +44,13 @@ def wanted(model: ForwardModel, cube: Array | None) -> Array:
 
 @dataclass(frozen=True)
 class Rebuilder:
-    """Its layers model only what the signal of the last `Guess`, if any, and a straight line through the inputs miss.
+    """Its layers model only what the signal of the last `Guess` misses, or with none, a line through the inputs.
 
     Attributes
     ----------
     nodes_mhz : (`NODES`,)
-    line : (inputs + 1, `NODES` + 1) that regression, in K.
-    step : the scatter about it, which is the layers' unit.
+    line : (inputs + 1, `NODES` + 1) that regression, in K, or zeros after a guess.
+    step : the scatter about the regression, which is the layers' unit.
     reach : (5, `NODES` + 1) where each of `BAND_LEVELS` lay on the validation set, in units of the stated reach.
     weights : kernel and bias of each layer in turn.
     """
@@ -62,9 +62,11 @@ class Rebuilder:
     weights: list[np.ndarray]
 
     @classmethod
-    def untrained(cls, model: ForwardModel, inputs: Array, kelvin: Array) -> "Rebuilder":
-        """For inputs (N, I) and what is `wanted` of them."""
+    def untrained(cls, model: ForwardModel, inputs: Array, kelvin: Array, guessed: bool) -> "Rebuilder":
+        """For inputs (N, I) and what is `wanted` of them, less that of their guess if they hold one."""
         line, scatter = line_through(inputs, kelvin)
+        if guessed:  # a line would follow the few bad guesses, and spoil all the good ones
+            line = np.zeros_like(line)
         return cls(_nodes(model), line, np.array(rms(scatter)), np.zeros(0), [])
 
     def encode(self, inputs: Array, kelvin: Array) -> Array:

@@ -147,8 +147,8 @@ def _rebuilder(estimator: Estimator, inputs: Array, cube: Array, rng: Generator,
     config = replace(estimator.config, epochs=estimator.config.rebuild_epochs)
     size, kelvin = config.split[0], rebuilder.wanted(config.model, cube)
     kelvin -= rebuilder.wanted(config.model, estimator.guess(inputs))
-    found, told = rebuilder.Rebuilder.untrained(config.model, inputs, kelvin), partial(report, "Learning the signal")
-    wanted = found.encode(inputs, kelvin).astype("float32")
+    found = rebuilder.Rebuilder.untrained(config.model, inputs, kelvin, bool(estimator.guesses))
+    wanted, told = found.encode(inputs, kelvin).astype("float32"), partial(report, "Learning the signal")
     weights = _helper_weights(config, rebuilder.OUTPUTS, inputs, wanted, quantile_loss, rng, told)
     return replace(found, weights=weights).calibrated(inputs[size:], wanted[size:], config.activation)
 
