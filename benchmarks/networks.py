@@ -11,10 +11,11 @@ from g21dash import Network
 from g21dash.inference import least_squares, sampler
 from g21dash.inference.fisher import PRIOR_PRECISION
 from g21dash.inference.likelihood import Likelihood
-from g21dash.networks.network import PRETRAINED
+from g21dash.networks.network import PRETRAINED, TELESCOPES
 from g21dash.parameters import to_cube
 
-COUNT = 60
+COUNT = 240
+FOR_A_TELESCOPE = 60  # its exact posteriors take 30 times as long
 
 
 def described(model, draws):
@@ -47,8 +48,8 @@ def compared(network, references):
     return len(kept), lost, *np.median(widths / theirs[:, -1], axis=1)
 
 
-def references(network):
-    truths = enumerate(each(prior_draws(network.model, COUNT)))
+def references(network, count):
+    truths = enumerate(each(prior_draws(network.model, count)))
     return Parallel(-1)(delayed(exact)(network.model, network.config.hours, values, seed) for seed, values in truths)
 
 
@@ -63,5 +64,5 @@ if __name__ == "__main__":
     print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
     for name in sys.argv[1:] or PRETRAINED:
         network = Network.pretrained(name)
-        found = compared(network, references(network))
+        found = compared(network, references(network, FOR_A_TELESCOPE if name in TELESCOPES else COUNT))
         print("| `{}` | {} | {:.4f} | {:,.2f} | {:,.1f} |".format(name, *found), flush=True)
