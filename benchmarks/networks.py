@@ -15,7 +15,7 @@ from g21dash.networks.network import PRETRAINED, TELESCOPES
 from g21dash.parameters import to_cube
 
 COUNT = 240
-FOR_A_TELESCOPE = 60  # its exact posteriors take 30 times as long
+FOR_A_TELESCOPE = 60  # its exact posteriors take 20 to 30 times as long
 
 
 def described(model, draws):

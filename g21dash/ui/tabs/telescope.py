@@ -71,7 +71,7 @@ class Telescope(Tab):
 
     def _draw(self, settings: dict[str, Any]) -> None:
         state, model = self.state, self.state.model_with(**settings)
-        galaxy, values = overhead.galaxy_of(model), state.values_with(**settings)
+        galaxy, values = overhead.galaxy_of(model), state.values_for(model, **settings)
         assert galaxy
         low, high = model.freq_mhz[[0, -1]].tolist()
         if self.changed("controls", also=(low, high)):
