@@ -46,6 +46,7 @@ export function render({model, view}) {
   }
   function replied() {
     if (sent?.dragging && !waiting.length) settling = setTimeout(() => send({name: ""}), SETTLE_MS)
+    if (sent === playing?.opening) playing.start()
     sent = null
     flush()
     update()
@@ -206,15 +207,25 @@ export function render({model, view}) {
         const again = play.ariaPressed !== "true"
         playing?.stop()
         if (!again) return
-        const [low, high] = field.play_range.map(to), resets = parts.values.last_reset
+        const [low, high] = field.play_range.map(to)
         const isReady = () => {
           if (!row.offsetWidth) playing.stop()  // another case or tab has taken the slider away
           return playing && !sent && !document.hidden
         }
-        const step = (position, dragging) => move(snapped(position), dragging, {resets})
-        const end = glide({parts, watchers, low, high, turns: field.turns, position: Number(range.value), isReady, move: step})
+        const step = (position, dragging) => move(snapped(position), dragging, {resets: playing.resets})
+        let end = null
+        // A reset that was asked for earlier may still be on its way, so the play starts with the reply to `opening`.
+        playing = {
+          name: field.name,
+          opening: {name: ""},
+          start() {
+            playing.resets = parts.resets
+            end = glide({parts, watchers, low, high, turns: field.turns, position: Number(range.value), isReady, move: step})
+          },
+          stop() { end?.(); playing = null; play.ariaPressed = false; send({name: ""}) },
+        }
         play.ariaPressed = true
-        playing = {name: field.name, resets, stop() { end(); playing = null; play.ariaPressed = false; send({name: ""}) }}
+        send(playing.opening)
       }
       const name = label(field), chips = presets.length ? [h("span", {className: "presets"}, ...presets)] : []
       name.append(h("span", {className: "symbol", innerHTML: field.symbol}))
@@ -245,7 +256,7 @@ export function render({model, view}) {
   }
 
   function update() {
-    if (playing && playing.resets !== parts.values.last_reset) playing.stop()
+    if (playing?.resets < parts.values.last_reset) playing.stop()
     const outside = []
     for (const {field, row, show, error} of rows.values()) {
       const problem = parts.errors[field.name] ?? ""

@@ -123,6 +123,7 @@ class Controls(wire.Wired):
         super().__init__(sizing_mode="stretch_width", styles=_STYLES, stylesheets=[STYLE], **params)
         self.errors: dict[str, str] = {}
         self._replies = 0  # counts messages, so that the browser knows when to send the next
+        self._resets = 0  # how many there had been when the last message came
         self._state, self._received = state, bytearray()
         self._fields: dict[str, Field] = {}
         self._refused: dict[str, Any] = {}  # what was typed into each box that has an error
@@ -144,9 +145,8 @@ class Controls(wire.Wired):
 
     def _publish(self) -> None:
         if not self._is_handling:
-            self.publish(
-                {"fields": self.fields, "values": self.values, "errors": self.errors, "replies": self._replies}
-            )
+            reply = {"replies": self._replies, "resets": self._resets}
+            self.publish({"fields": self.fields, "values": self.values, "errors": self.errors, **reply})
 
     def _values(self) -> dict[str, Any]:
         values = {
@@ -175,11 +175,11 @@ class Controls(wire.Wired):
             self._refused = {name: typed for name, typed in self._refused.items() if name not in names}
 
     def receive(self, message: dict[str, Any]) -> None:
-        field, resets = self._fields.get(message["name"]), self._state.last_reset[0]
+        field, self._resets = self._fields.get(message["name"]), self._state.last_reset[0]
         with load.handling(bool(message.get("dragging"))), batch():
             self._is_handling = True
             try:
-                if field and message.get("resets", resets) == resets:
+                if field and message.get("resets", self._resets) == self._resets:
                     self._clear((self.errors.keys() - DEFAULTS.keys()) | {message["name"]})
                     self._apply(field, message)
                 else:  # the slider came to rest, or it was playing and a reset overtook its value

@@ -71,6 +71,23 @@ def test_reset_and_lessons_stop_the_play_and_clear_the_zoom(visit, stop):
     assert visitor.of_plots("plot.x_range.start < 35 && plot.x_range.end > 200") == [True] * 2
 
 
+@pytest.mark.parametrize("stop", ["Reset", "Next"])
+def test_of_play_and_a_reset_the_later_click_wins_however_late_the_server_answers(visit, stop):
+    visitor = visit("lesson=1-Why-there-is-a-trough")
+    play, reset = (
+        visitor.page.get_by_role("button", name=name, exact=True).element_handle() for name in ("Play X_z0", stop)
+    )
+    click_both = "(buttons) => buttons.forEach((button) => button.click())"
+    visitor.page.evaluate(click_both, [reset, play])
+    seen = set()
+    visitor.until(lambda: seen.add(visitor.field("X_z0").input_value()) or len(seen) > 5, timeout=30)
+    expect(playing(visitor, "X_z0")).to_have_count(1)
+    visitor.press("Play X_z0")
+    reset = visitor.page.get_by_role("button", name=stop, exact=True).element_handle()
+    visitor.page.evaluate(click_both, [play, reset])
+    expect(playing(visitor, "X_z0")).to_have_count(0)
+
+
 def test_a_refused_value_goes_with_reset_or_applies_once_it_is_valid(visit):
     visitor = visit("case=2d&fmax=33")
     errors = visitor.page.locator(".error:visible")
