@@ -1,11 +1,13 @@
 """The paper's Section 7.9: what a network makes of a spectrum averaged over a changing ionosphere."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from itertools import takewhile
 
 import numpy as np
 
 from g21dash.analysis import verdict
+from g21dash.checks import Array
 from g21dash.inference import least_squares
 from g21dash.inference.estimate import Estimate
 from g21dash.inference.likelihood import Likelihood
@@ -51,11 +53,37 @@ def _coarse(model: ForwardModel) -> ForwardModel:
     return model.thinned(128)
 
 
-def trial(network: Network, weather: Weather, values: Values, seed: int = 0, fitted: bool = True) -> Trial:
-    """Average the spectra at `values` over `weather`, add the network's own noise once, and ask the network.
+@dataclass(frozen=True)
+class _Residual:
+    """The doubts that a spectrum's residual raises, each worked out when it is asked for."""
 
-    `fitted=False` leaves out the slowest check, which is that of the best fit's residual.
-    """
+    likelihood: Likelihood
+    point: Array
+
+    @cached_property
+    def _start(self) -> Array:
+        return least_squares.solve_linear(self.likelihood, self.point)
+
+    @cached_property
+    def of_network(self) -> list[str]:
+        """With the network's own signal. If that leaves only noise, so would the best fit."""
+        return verdict.model_doubts(self.likelihood, self._start)
+
+    def of_best_fit(self) -> list[str]:
+        """This takes five times as long."""
+        if not self.of_network:
+            return []
+        return verdict.model_doubts(self.likelihood, least_squares.refine(self.likelihood, self._start))
+
+
+def trial(network: Network, weather: Weather, values: Values, seed: int = 0) -> Trial:
+    """Average the spectra at `values` over `weather`, add the network's own noise once, and ask the network."""
+    found, residual = _unchecked(network, weather, values, seed)
+    return replace(found, seen=residual.of_best_fit()) if residual else found
+
+
+def _unchecked(network: Network, weather: Weather, values: Values, seed: int) -> tuple[Trial, _Residual | None]:
+    """A trial, and its residual if that is still to be checked."""
     model, hours = network.model, network.config.hours
     steady = {p.name: values.get(p.name, p.fiducial) for p in model.inputs}
     data = model.add_noise(weather.average_spectrum(model, **steady), hours, seed)
@@ -69,14 +97,9 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0, fit
     inputs, (unfamiliar,) = network.estimator.inputs(data[None])
     seen = [f"the spectrum is unfamiliar ({unfamiliar})"] if unfamiliar else []
     if not np.isfinite(inputs).all():
-        return Trial(network, truth, {}, [], np.nan, seen, known)
+        return Trial(network, truth, {}, [], np.nan, seen, known), None
     posterior = network.estimator.posterior(inputs)
     point = posterior.mean()[0]
-    if fitted and not seen:
-        likelihood = Likelihood(model, data, model.noise(data, hours))
-        # If the network's own signal leaves only noise, so would the best fit, which takes five times as long.
-        if verdict.model_doubts(likelihood, start := least_squares.solve_linear(likelihood, point)):
-            seen = verdict.model_doubts(likelihood, least_squares.refine(likelihood, start))
     draws = from_cube(model.parameters, posterior.sample(64, np.random.default_rng(seed))[0])
     coarse = _coarse(model)
     error = coarse.evaluate(draws, signal_only=True).mean(axis=0) - coarse.evaluate(steady, signal_only=True)
@@ -84,18 +107,27 @@ def trial(network: Network, weather: Weather, values: Values, seed: int = 0, fit
     named = from_cube(model.parameters, np.array([point, low, high]))
     recovered = {name: Estimate(*three.tolist()) for name, three in named.items()}
     prior_only = [name for name, width in zip(named, high - low, strict=True) if width > _PRIOR_SHARE * 0.68]
-    return Trial(network, truth, recovered, prior_only, 1e3 * rms(error), seen, known)
+    residual = None if seen else _Residual(Likelihood(model, data, model.noise(data, hours)), point)
+    return Trial(network, truth, recovered, prior_only, 1e3 * rms(error), seen, known), residual
 
 
 def sweep(network: Network, values: Values, seed: int = 0, report: Report = silent) -> list[Trial]:
     """Trials for uniform fluctuations of each size in `PERCENTS`.
 
-    They share their draws and their noise, so a smaller one leaves less of the same mark. Once a size passes the check
-    of its residual, the smaller ones are not fitted.
+    They share their draws and their noise, so a smaller one leaves less of the same mark. So sizes below one whose
+    residual passes are not checked, and those above one whose best fit fails are not fitted.
     """
-    trials: list[Trial] = []
-    for percent in reversed(PERCENTS):
-        report("Sweeping", len(trials), len(PERCENTS))
+    trials, residuals = [], {}
+    for i, percent in enumerate(PERCENTS):
+        report("Sweeping", i, len(PERCENTS))
         weather = Weather.uniform(values["TEC"], values["T_e"], percent, seed)
-        trials.append(trial(network, weather, values, seed, fitted=all(larger.seen for larger in trials)))
-    return trials[::-1]
+        found, residual = _unchecked(network, weather, values, seed)
+        trials.append(found)
+        if residual:
+            residuals[i] = residual
+    has_failed = False
+    for i in sorted(takewhile(lambda i: residuals[i].of_network, reversed(residuals))):
+        report("Sweeping", len(PERCENTS), len(PERCENTS))
+        trials[i] = replace(trials[i], seen=residuals[i].of_network if has_failed else residuals[i].of_best_fit())
+        has_failed = bool(trials[i].seen)
+    return trials

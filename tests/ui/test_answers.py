@@ -178,8 +178,9 @@ def test_a_value_that_is_only_the_priors_is_called_so():
     )
 
 
-def test_the_plot_marks_exactly_the_trials_that_the_table_does_not_trust():
-    network, values = Network.pretrained("1d"), {"TEC": 10.0, "T_e": 800.0}
+@pytest.mark.parametrize("case", ["1d", "2d"])
+def test_the_plot_marks_exactly_the_trials_that_the_table_does_not_trust(case):
+    network, values = Network.pretrained(case), {"TEC": 10.0, "T_e": 800.0}
     _, *marks = breakdown({"1d": weather.sweep(network, values)}).series
     doubted = [p for p in weather.PERCENTS if weather.trial(network, Weather.uniform(10, 800, p), values).doubts]
     assert sorted(x for series in marks for x in series.x) == doubted
