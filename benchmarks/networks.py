@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 from joblib import Parallel, delayed
+from scipy.stats import sem
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import each, prior_draws
@@ -11,11 +12,12 @@ from g21dash import Network
 from g21dash.inference import least_squares, sampler
 from g21dash.inference.fisher import PRIOR_PRECISION
 from g21dash.inference.likelihood import Likelihood
-from g21dash.networks.network import PRETRAINED, TELESCOPES
+from g21dash.networks.network import PRETRAINED, TELESCOPES, WIDE_TEC
 from g21dash.parameters import to_cube
 
 COUNT = 240
-FOR_A_TELESCOPE = 60  # its exact posteriors take 20 to 30 times as long
+# A few spectra make most of the loss, so the networks that lose most get more. A telescope's take 20 times as long.
+COUNTS = {"1d": 1000, WIDE_TEC: 1000, **dict.fromkeys(TELESCOPES, 60)}
 
 
 def described(model, draws):
@@ -35,7 +37,7 @@ def exact(model, hours, values, seed):
 
 
 def compared(network, references):
-    """The R² that the network loses; then its band, and that of its parameters' draws, over the exact one.
+    """The R² that the network loses, with its error; then its band, and that of its draws, over the exact one.
 
     An estimator loses its mean square distance from the posterior's mean, over the prior's variance.
     """
@@ -44,8 +46,8 @@ def compared(network, references):
     ours = np.array([described(network.model, network.sample(data, 4000, 0)) for data in spectra])
     levels = estimator.rebuilt(estimator.inputs(spectra)[0], network.model.thinned(128).freq_mhz)[0]
     widths = np.mean(levels[:, 3] - levels[:, 1], axis=1), ours[:, -1]
-    lost = PRIOR_PRECISION * np.mean((ours - theirs)[:, :-1] ** 2)
-    return len(kept), lost, *np.median(widths / theirs[:, -1], axis=1)
+    lost = PRIOR_PRECISION * np.mean((ours - theirs)[:, :-1] ** 2, axis=1)
+    return len(kept), lost.mean(), sem(lost), *np.median(widths / theirs[:, -1], axis=1)
 
 
 def references(network, count):
@@ -64,5 +66,5 @@ if __name__ == "__main__":
     print("|", " | ".join(titles), "|\n" + "|---" * len(titles) + "|")
     for name in sys.argv[1:] or PRETRAINED:
         network = Network.pretrained(name)
-        found = compared(network, references(network, FOR_A_TELESCOPE if name in TELESCOPES else COUNT))
-        print("| `{}` | {} | {:.4f} | {:,.2f} | {:,.1f} |".format(name, *found), flush=True)
+        found = compared(network, references(network, COUNTS.get(name, COUNT)))
+        print("| `{}` | {} | {:.4f} ± {:.4f} | {:,.2f} | {:,.1f} |".format(name, *found), flush=True)

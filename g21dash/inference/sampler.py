@@ -1,9 +1,9 @@
 """The exact posterior and the evidence of any forward model.
 
 1. Tempering finds the posterior of the searched parameters under the `Marginal` likelihood, which is cheap and nearly
-   right. It begins from the prior, so it needs no start and keeps every mode.
+   right. It begins from the prior, so it needs no start. A search from many points adds the `modes` that it lost.
 2. A mixture fitted to that, with the solved parameters drawn about their best values, is the proposal for importance
-   sampling of the full, bounded model. So the answer is exact whatever step 1 got wrong, and the weights tell whether
+   sampling of the full, bounded model. So the answer is exact if step 1 found every mode, and the weights tell whether
    the proposal was good enough. If it was not, tempering carries it over to the exact posterior, and this is repeated.
 """
 
@@ -15,7 +15,7 @@ from scipy.special import logsumexp
 
 from g21dash import checks
 from g21dash.checks import Array
-from g21dash.inference import compression, least_squares, smc
+from g21dash.inference import compression, least_squares, modes, smc
 from g21dash.inference.likelihood import Likelihood, Marginal
 from g21dash.inference.posterior import DRAWS, Posterior
 from g21dash.inference.progress import Report, silent
@@ -23,7 +23,7 @@ from g21dash.inference.space import Product, Space
 from g21dash.parameters import from_cube
 
 MAX_SECONDS = 120.0
-_PARTICLES, _BATCH = 1200, 2000
+_BATCH = 2000
 _WANTED, _NEEDED = 800, 300  # effective draws: where to stop, and the fewest that count as converged
 _BATCHES, _ATTEMPTS = 12, 5
 _CHECKED = 48
@@ -44,13 +44,6 @@ def _agrees(space: Space, whole: Likelihood, proposal: Product, rng: np.random.G
     density, cube, fits = space.exact(proposal.draw(4 * _CHECKED, rng))
     likely = np.argsort(-density)[: min(_CHECKED, np.isfinite(density).sum())]
     return not likely.size or bool(np.std(whole.log_in_blocks(cube[likely]) - fits[likely]) < _TOLERANCE)
-
-
-def _misses(space: Space, particles: Array, best: Array, rng: np.random.Generator) -> bool:
-    """Whether the least-squares fit is in a mode so narrow that no particle fell into it."""
-    points = np.vstack([space.position(best[None]), particles[:200]])
-    weights = space.log_rough(points) - smc.Proposal(particles[:_PARTICLES], 4, rng).log_density(points)
-    return bool(weights[0] > np.quantile(weights[1:], 0.95) + 4)
 
 
 def sample(likelihood: Likelihood, best: Array | None = None, seed: int = 0, report: Report = silent) -> Posterior:
@@ -78,13 +71,10 @@ def sample(likelihood: Likelihood, best: Array | None = None, seed: int = 0, rep
     space = Space(next(s for s in stand_ins if s is likelihood or _faithful(s, reference, best, rng)), best)
 
     on_step = _reporting(report)
-    particles = space.from_prior(_PARTICLES, rng)
+    particles = space.from_prior(smc.PARTICLES, rng)
     if space.searched:
         particles = smc.temper(particles, space.log_prior, space.log_rough, rng, deadline, on_step)
-        if _misses(space, particles, best, rng):
-            local = smc.Proposal(space.about(best, _PARTICLES, rng), 1, rng)
-            found = smc.temper(local.draw(_PARTICLES, rng), local.log_density, space.log_rough, rng, deadline, on_step)
-            particles = np.vstack([particles, found])
+        particles = modes.with_missed(space, particles, best, rng, deadline, on_step)
     searched = smc.Proposal(particles, 16, rng) if space.searched else None
     while space.likelihood is not likelihood and not _agrees(space, likelihood, Product(space, searched), rng):
         space = Space(next(stand_ins), best)
@@ -94,8 +84,9 @@ def sample(likelihood: Likelihood, best: Array | None = None, seed: int = 0, rep
         is_over = attempt == _ATTEMPTS or time.monotonic() > deadline or not np.isfinite(weights).any()
         if is_over or smc.effective_size(weights) >= _NEEDED:
             break
-        carried = smc.temper(points[:_PARTICLES], proposal.log_density, space.log_exact, rng, deadline, on_step)
-        proposal = smc.Proposal(carried, 12, rng)
+        carried = smc.temper(points[: smc.PARTICLES], proposal.log_density, space.log_exact, rng, deadline, on_step)
+        earlier = points[smc.resample(weights / 2, smc.PARTICLES, rng)]  # in case that tempering lost a mode
+        proposal = smc.Proposal(np.vstack([carried, earlier]), 16, rng)
 
     problem = _problem(weights, fits, float(likelihood.log(best)))
     kept = smc.resample(weights, DRAWS, rng) if np.isfinite(weights).any() else np.zeros(0, int)
@@ -169,7 +160,7 @@ def sample_jointly(fits: Sequence[tuple[Likelihood, Array]], seed: int = 0, repo
         ratios = (space.log_exact(points) - solved.log_density(points)).reshape(-1, len(position))
         return logsumexp(ratios, axis=0) - np.log(len(ratios))
 
-    start = first.from_prior(_PARTICLES, rng)
+    start = first.from_prior(smc.PARTICLES, rng)
     proposal = smc.Proposal(smc.temper(start, first.log_prior, log_rough, rng, deadline, _reporting(report)), 8, rng)
     positions, density, weight = np.zeros((0, first.searched)), np.zeros(0), np.zeros(0)
     while not weight.size or (smc.effective_size(weight) < _NEEDED and time.monotonic() < deadline):

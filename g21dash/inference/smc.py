@@ -15,6 +15,7 @@ from g21dash.checks import Array
 
 Density = Callable[[Array], Array]
 
+PARTICLES = 1200
 _KEPT = 0.4  # of the effective size, at each step of tempering
 _RENEWED = 0.75  # the share of particles that must have jumped before the next step
 _MOST_MOVES = 14

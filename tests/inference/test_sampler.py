@@ -50,12 +50,13 @@ def test_bounded_parameters_match_a_grid(a3):
     weights = np.exp(fits - fits.max())
     mean = np.average(grid, axis=0, weights=weights)
     spread = np.sqrt(np.average((grid - mean) ** 2, axis=0, weights=weights))
-    posterior = sampler.sample(likelihood)
-    draws = to_cube(likelihood.model.parameters, posterior.draws)
-    assert posterior.ln_evidence == pytest.approx(logsumexp(fits) - np.log(len(grid)), abs=0.15)
+    posteriors = [sampler.sample(likelihood, seed=seed) for seed in range(5)]  # a long tail moves one's spread by 5%
+    draws = np.vstack([to_cube(likelihood.model.parameters, posterior.draws) for posterior in posteriors])
+    evidence = logsumexp(fits) - np.log(len(grid))
+    assert [posterior.ln_evidence for posterior in posteriors] == pytest.approx([evidence] * 5, abs=0.15)
     np.testing.assert_allclose((draws.mean(axis=0) - mean) / spread, 0, atol=0.12)
     np.testing.assert_allclose(draws.std(axis=0), spread, rtol=0.1)
-    np.testing.assert_allclose(posterior.log_likelihood[:20], likelihood.log(draws[:20]), atol=1e-6)
+    np.testing.assert_allclose(posteriors[0].log_likelihood[:20], likelihood.log(draws[:20]), atol=1e-6)
 
 
 def test_a_curved_valley_matches_dynesty():
@@ -84,6 +85,22 @@ def test_two_modes_get_their_shares():
     share = weights[grid[:, 0] < 0.5].sum() / weights.sum()
     assert 0.6 < share < 0.95
     assert np.mean(sampler.sample(likelihood).draws["nu0"] < 75) == pytest.approx(share, abs=0.04)
+
+
+def test_a_narrow_mode_that_least_squares_misses_has_the_share_of_its_part_of_the_prior():
+    model = ForwardModel.case("1d").with_priors({"TEC": (4, 12), "TEC_rms": (0, 3)})
+    truth = [7.27359, 18.5558, 4.80069, 13.601, 1.44532, 12.8747, 2.99787, 3.62397, -2.55087, -0.0813206, 0.0292057]
+    values = dict(zip(model.fiducial, truth, strict=False)) | {"TEC": 7.91173, "T_e": 796.195, "TEC_rms": 0.785901}
+    likelihood = likelihood_of(model, seed=90, **values)
+    parts = [
+        sampler.sample(likelihood.of(model.with_priors({"J_z0": part}))).ln_evidence + np.log(np.ptp(part) / 18.54)
+        for part in ((9.27, 25), (25, 27.81))
+    ]
+    assert 0.6 < (share := np.exp(parts[0] - logsumexp(parts))) < 0.9
+    for seed in range(3):
+        posterior = sampler.sample(likelihood, seed=seed)
+        assert np.mean(posterior.draws["J_z0"] < 25) == pytest.approx(share, abs=0.08)
+        assert posterior.ln_evidence == pytest.approx(logsumexp(parts), abs=0.25)
 
 
 @pytest.mark.parametrize("case", ["1d", "2d"])
