@@ -87,9 +87,9 @@ def openings(browser, server):
     return {name: np.median(found, axis=0) / 1e3 for name, found in times.items()}
 
 
-def moves(browser, server, query="", count=6, name="T_z0", values=(8, 12), steps=20, release=False, rest=150):
+def moves(browser, server, query="", count=6, name="T_z0", values=(8, 12), steps=20, release=False, rest=150, tall=768):
     """The three medians of `REPAINT`, and the server's CPU milliseconds for each move."""
-    visitor = Visitor(browser, server, None)
+    visitor = Visitor(browser, server, None, (1366, tall))
     visitor.page.goto(f"{server.url}?{query}")
     visitor.plots(count)
     time.sleep(1)
@@ -135,7 +135,10 @@ def releases(browser, servers):
         *(moves(browser, s, "tab=Ionosphere", 10, steps=6, release=True) for s in servers), strict=True
     )
     row("Ionosphere after a release: all but the sweep, beside the release's whole", verdicts[0], whole[1], "ms")
-    row("Ionosphere after a release: every plot, with the sweep", *whole, "ms")
+    row("Ionosphere after a release: every plot, with the sweep below the fold", *whole, "ms")
+    unseen = {"values": (8.3, 12.3), "steps": 6, "release": True}  # both servers remember their answers
+    found = (moves(browser, server, "tab=Ionosphere", 10, **unseen, tall=1400)[1] for server in servers)
+    row("The same in a window tall enough to show them all", *found, "ms")
 
 
 def tabs(browser, servers):

@@ -35,7 +35,8 @@ def milliseconds(checkout):
 
 
 if __name__ == "__main__":
-    rounds = [[milliseconds(checkout) for checkout in (".", os.environ["G21DASH_RELEASED"])] for _ in range(3)]
+    rounds = [[milliseconds(checkout) for checkout in (".", os.environ["G21DASH_RELEASED"])] for _ in range(6)]
     heading("Baseline: 0.1.1")
     for name in rounds[0][0]:
-        row(name, *np.median([[side[name] for side in pair] for pair in rounds], axis=0), "ms")
+        # The best round, since a shared machine slows one side or the other for seconds on end.
+        row(name, *np.min([[side[name] for side in pair] for pair in rounds], axis=0), "ms")
