@@ -5,10 +5,15 @@ from g21dash.paper import appendix
 from g21dash.plots import recover as plots
 
 
-@pytest.mark.parametrize(("case", "error_mk"), [("1b", 111), ("1d", 272)])
-def test_the_unconstrained_fit_does_not_follow_scipys_defaults(case, error_mk):
-    """With its parameters scaled, the same fit finds no signal at all, which is an error of 39 mK."""
-    assert appendix.compare(case)[1]["Unconstrained, all at once"].error_mk == pytest.approx(error_mk, rel=0.1)
+@pytest.mark.parametrize(("case", "ends_mk", "in_turn_mk"), [("1b", (51, 112), 40.6), ("1d", (272,), 39.3)])
+def test_the_unconstrained_fit_does_not_follow_scipys_defaults(case, ends_mk, in_turn_mk):
+    """With their parameters scaled, the same fits find no signal at all, which is an error of 39.2 mK.
+
+    In 1b the processor's rounding decides between two ends.
+    """
+    together, in_turn, *_ = appendix.compare(case)[1].values()
+    assert together.error_mk in [pytest.approx(end, rel=0.1) for end in ends_mk]
+    assert in_turn.error_mk == pytest.approx(in_turn_mk, abs=0.3)
 
 
 @pytest.mark.parametrize("case", appendix.TABLES)

@@ -68,7 +68,7 @@ def test_pretrained_networks_are_accurate_and_honest(name):
 @pytest.mark.parametrize("case", ["1b", "1d", "2d"])
 def test_the_signals_band_is_about_as_tight_as_the_exact_posteriors(case):
     network, ratios = Network.pretrained(case), []
-    for sky in fresh(network, 9)[1]:
+    for sky in fresh(network, 31)[1]:  # one spectrum's ratio is anything from 0.85 to 1.9
         found = begin(Spectrum(network.model.freq_mhz, sky), network)
         exact = found.run_chain()
         (_, low, middle, high, _), own = exact.answers["MCMC"].signal_k, found.answers["Network"].signal_k

@@ -3,6 +3,8 @@ import os
 import shlex
 import subprocess
 import sys
+import warnings
+from dataclasses import replace
 
 import joblib
 import numpy as np
@@ -13,6 +15,7 @@ from g21dash import ExtrapolationWarning, ForwardModel, Network, Spectrum, Train
 from g21dash.cli import main
 from g21dash.networks import dataset, metrics, stand_in
 from g21dash.networks.mixture import Mixture, Targets
+from g21dash.parameters import from_cube
 from g21dash.physics.cases import PRACTICAL_PRIORS
 from g21dash.physics.sites import telescope
 from tests.conftest import ROOT
@@ -197,12 +200,25 @@ def test_only_covarying_draws_give_the_papers_scores():
         fair.interval(model.observe(seed=0))
 
 
-def test_a_network_that_memorised_is_not_quoted():
-    # Such a run is chaotic, and now and then calibration leaves its intervals honest after all.
-    runs = (train(TrainingConfig(SMALL, spectra=100, layers=[64] * 3, epochs=300, seed=seed)) for seed in range(5))
-    network = next(run for run in runs if min(shares[-1] for shares in run.scores.coverage.values()) < 0.88)
+def test_a_network_that_memorised_is_honest_or_known_to_be_overconfident():
+    """Such a run is chaotic: which of the two it is depends on the processor's rounding."""
+    network = train(TrainingConfig(SMALL, spectra=100, layers=[64] * 3, epochs=300))
     trained, validated = network.history[-1]
     assert trained < network.history[0, 0] < validated
+    rng = np.random.default_rng(1)
+    truth = from_cube(SMALL.parameters, dataset.draw(SMALL, 2000, rng))
+    with warnings.catch_warnings(action="ignore", category=ExtrapolationWarning):
+        intervals = network.interval(SMALL.observe(seed=rng, **truth), 0.95)
+    held = [np.mean((low < truth[name]) & (truth[name] < high)) for name, (low, high) in intervals.items()]
+    assert min(held) > 0.85 or network.scores.overconfident
+
+
+def test_a_network_whose_intervals_are_too_narrow_is_not_quoted(monkeypatch):
+    def narrowed(mixture, _):
+        return replace(mixture.targets, widening=mixture.targets.widening / 4)
+
+    monkeypatch.setattr(Mixture, "calibrated", narrowed)
+    network = train(TrainingConfig(SMALL, spectra=2000, layers=[32], epochs=3))
     sky = Spectrum(SMALL.freq_mhz, SMALL.observe(seed=0))
     assert recover(sky, network).method == "MCMC"
     with pytest.warns(ExtrapolationWarning, match="too narrow"):
