@@ -49,9 +49,13 @@ def _with_model(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {**settings, "model": model(settings["model"])}
 
 
+def _training(config: Mapping[str, Any]) -> dict[str, Any]:
+    return _with_model(config) | {"gaussians": 8}
+
+
 def run(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings of a training run or a chain."""
-    return _with_model(settings) | ({"known_noise": True} if kind == "chain" else {})
+    return _with_model(settings) | {"known_noise": True} if kind == "chain" else _training(settings)
 
 
 def export(settings: dict[str, Any]) -> dict[str, Any]:
@@ -71,7 +75,7 @@ def network(record: Mapping[str, Any], arrays: Mapping[str, Any]) -> tuple[dict[
     new = {key.replace("targets.trust", "targets.reweighting"): array for key, array in arrays.items()}
     new["features.centre"] = np.array([centre.get(key, value) for key, value in values.items()])
     new["features.tracked"] = np.array(list(values).index("TEC") if arrays["features.design"].shape[1] > 4 else -1)
-    return {**record, "config": _with_model(record["config"])}, new
+    return {**record, "config": _training(record["config"])}, new
 
 
 def chain(old: Mapping[str, Any], draws: Mapping[str, Any], fits: Any) -> dict[str, Any]:

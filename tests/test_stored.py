@@ -32,6 +32,11 @@ def test_training_runs(recipe):
     assert network.predict(SKY) == pytest.approx(ANSWERS[recipe], rel=1e-5)
 
 
+def test_a_network_keeps_its_number_of_gaussians():
+    network = Network.load(FOLDER / "tuned")
+    assert network.config.outputs == network.estimator.weights[-1].size
+
+
 def test_intervals():
     assert Network.load(FOLDER / "tuned").interval(SKY)["T_z0"] == pytest.approx(ANSWERS["interval"], rel=1e-3)
 

@@ -27,7 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     group.add_argument("--activation", metavar="|".join(ACTIVATIONS))
     group.add_argument("--epochs")
     group.add_argument("--learning-rate")
-    group.add_argument("--gaussians", help="how many make up the posterior (default: 8)")
+    group.add_argument("--gaussians", help=f"how many make up the posterior (default: {TrainingConfig.gaussians})")
     group.add_argument("--guesses", help="MLPs that first guess, so that the next sees the misfit (default: 0)")
     group.add_argument("--rebuild-epochs", help="then learn the signal itself, for a tighter band (default: 0)")
     parser.add_argument("--out", required=True, metavar="DIR", help="the folder for the network")

@@ -35,7 +35,7 @@ _PAPER_LAYERS = {
 def recipe_defaults(recipe: str, case: str) -> dict[str, Any]:
     """The settings that a recipe uses where none are given. The paper states no epochs or rate: those are ours."""
     if recipe == "tuned":
-        return {"spectra": 190_000, "layers": (80,) * 6, "activation": "elu", "epochs": 12, "learning_rate": 0.03}
+        return {"spectra": 190_000, "layers": (80,) * 6, "activation": "elu", "epochs": 9, "learning_rate": 0.03}
     layers, activation = _PAPER_LAYERS.get(case, _PAPER_LAYERS[DEFAULT_CASE])
     return {"spectra": 360, "layers": layers, "activation": activation, "epochs": 1000, "learning_rate": 0.001}
 
@@ -72,7 +72,7 @@ class TrainingConfig:
     learning_rate: Any = None
     hours: float = HOURS.fiducial
     seed: int = 0
-    gaussians: int = 8
+    gaussians: int = 4
     guesses: int = 0
     rebuild_epochs: int = 0
 
